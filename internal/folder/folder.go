@@ -27,6 +27,7 @@ const (
 	Eval       = "eval.json"
 	Probe      = "probe.safetensors"
 	Report     = "report.html"
+	Samples    = "samples.png"
 	lockFile   = ".lock"
 )
 
@@ -74,7 +75,7 @@ func (f Folder) Lock() (unlock func(), err error) {
 // Clear removes the run's own files and leaves any others. The settings go last, so that a process that is killed
 // meanwhile leaves the old run at an earlier stage, and never the old settings beside the new run's files.
 func (f Folder) Clear() error {
-	for _, name := range []string{Report, Probe, Eval, Model, Checkpoint, Metrics, Config} {
+	for _, name := range []string{Report, Samples, Probe, Eval, Model, Checkpoint, Metrics, Config} {
 		if err := os.Remove(f.Path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -1,0 +1,86 @@
+package picture
+
+import (
+	"image"
+	"image/color"
+	"slices"
+	"strings"
+
+	"golang.org/x/image/draw"
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/gofont/goregular"
+	"golang.org/x/image/font/opentype"
+	"golang.org/x/image/math/fixed"
+)
+
+// Sizes on a sheet, in pixels.
+const gap, line, tileSide = 8, 18, 128
+
+// sheet draws the grid as one picture, with its words.
+func (g Grid) sheet() (*image.NRGBA, error) {
+	typeface, err := opentype.Parse(goregular.TTF)
+	if err != nil {
+		return nil, err
+	}
+	face, err := opentype.NewFace(typeface, &opentype.FaceOptions{Size: 13, DPI: 72})
+	if err != nil {
+		return nil, err
+	}
+	size := g.Rows[0].Tiles[0].Rect.Size()
+	if longer := max(size.X, size.Y); longer <= tileSide {
+		size = size.Mul((tileSide + longer/2) / longer)
+	} else {
+		size = shrunk(size, 2*tileSide)
+	}
+	pitch := max(size.X, tileSide/2) + gap
+	width := gap + Columns*pitch
+	reading := wrap(g.Reading, face, width-2*gap)
+	sheet := image.NewNRGBA(image.Rect(0, 0, width, len(g.Rows)*(2*line+size.Y+gap)+len(reading)*line+2*gap))
+	draw.Draw(sheet, sheet.Rect, image.White, image.Point{}, draw.Src)
+	write := func(text string, x, y, room int, ink color.Color) {
+		clipped := sheet.SubImage(image.Rect(x, y, x+room, y+line)).(*image.NRGBA)
+		(&font.Drawer{Dst: clipped, Src: image.NewUniform(ink), Face: face, Dot: fixed.P(x, y+13)}).DrawString(text)
+	}
+	grey, y := color.Gray{Y: 74}, gap
+	for _, row := range g.Rows {
+		write(row.Name, gap, y, width, color.Black)
+		y += line
+		for i, tile := range row.Tiles {
+			x, scaler := gap+i*pitch, draw.Scaler(draw.NearestNeighbor)
+			if size.X%tile.Rect.Dx() != 0 {
+				scaler = draw.BiLinear
+			}
+			scaler.Scale(sheet, image.Rectangle{Max: size}.Add(image.Pt(x, y)), tile.NRGBA, tile.Rect, draw.Src, nil)
+			if tile.Wrong {
+				write("× "+tile.Words, x, y+size.Y, pitch-gap, color.RGBA{R: 0xb8, G: 0x32, A: 0xff})
+			} else {
+				write(tile.Words, x, y+size.Y, pitch-gap, grey)
+			}
+		}
+		if y += size.Y + gap; slices.ContainsFunc(row.Tiles, func(t Tile) bool { return t.Words != "" }) {
+			y += line
+		}
+	}
+	for _, text := range reading {
+		write(text, gap, y, width, grey)
+		y += line
+	}
+	return sheet.SubImage(image.Rect(0, 0, width, y+gap)).(*image.NRGBA), nil
+}
+
+// shrunk keeps a size's proportions, with no side longer than most.
+func shrunk(size image.Point, most int) image.Point {
+	longer := max(size.X, size.Y, most)
+	return image.Pt(max(1, size.X*most/longer), max(1, size.Y*most/longer))
+}
+
+func wrap(text string, face font.Face, width int) (lines []string) {
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && font.MeasureString(face, lines[last]+" "+word).Ceil() <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
