@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pretext/pretext/internal/atomicfile"
+	"github.com/pretext/pretext/internal/onnx"
+)
+
+type exportResult struct {
+	Out   string `json:"out"`
+	Layer string `json:"layer"`
+	Shape []int  `json:"shape"` // of one sample of the input
+	Width int    `json:"width"`
+}
+
+func (a *app) export() *cobra.Command {
+	var device deviceFlags
+	var out, name string
+	c := a.command("export RUN", "Write the encoder as an ONNX model that gives what embed gives",
+		"  pretext export runs/photos --out encoder.onnx\n  pretext export runs/photos --layer block2 --out block2.onnx",
+		func(_ context.Context, args []string) error {
+			if err := checkOut(out, ".onnx"); err != nil {
+				return err
+			}
+			if kind := &device.device.Kind; *kind == "auto" || *kind == "cuda" {
+				*kind = "cpu" // no network is run
+			}
+			r, err := device.open(args[0])
+			if err != nil {
+				return err
+			}
+			layer, err := r.Layer(name)
+			if err != nil {
+				return usageError{err}
+			}
+			if err := atomicfile.Write(out, func(w io.Writer) error { return r.ExportONNX(w, layer.Name) }); err != nil {
+				return err
+			}
+			shape, meaning := onnx.Input(*r.DataOptions().Layout)
+			return show(a, exportResult{out, layer.Name, shape, layer.Width}, func(w io.Writer) {
+				sides := strings.ReplaceAll(strings.Trim(fmt.Sprint(shape), "[]"), " ", ", ")
+				fmt.Fprintf(w, "Wrote the layer %q to %s.\n  input     [n, %s]: %s\n  features  [n, %d]\n", layer.Name, out, sides, meaning, layer.Width)
+			})
+		})
+	c.Long = c.Short + `.
+
+The model takes "input", float32 with any batch size n, and scales it itself:
+  images   [n, channels, height, width] in [0, 1], at the run's image size
+  a table  [n, columns]: numbers, the indices of categories, and NaN where missing
+  text     [n, words]: the count of each word
+Its metadata names the columns, categories or words.`
+	c.Flags().StringVar(&out, "out", "", "the `FILE.onnx` to write")
+	c.Flags().StringVar(&name, "layer", "", "the `NAME` of a layer (default: the recipe's feature layer)")
+	device.addTo(c)
+	// Scripts may give these to every command; here they change nothing.
+	for _, flag := range []string{"device", "threads", "kernels"} {
+		c.Flag(flag).Hidden = true
+	}
+	return c
+}

@@ -1,0 +1,14 @@
+package run
+
+import (
+	"io"
+
+	"github.com/pretext/pretext/internal/onnx"
+)
+
+// ExportONNX writes an ONNX model, of opset 13, whose output "features" is what
+// Embed gives at a layer. Its "input" is float32, with any number n of samples
+// as data.Set.Raw gives them, but that images are [n, channels, height, width].
+func (r *Run) ExportONNX(w io.Writer, layer string) error {
+	return onnx.Write(w, r.model, r.layer(layer))
+}
