@@ -76,12 +76,12 @@ func (a *app) root() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		root.Version = info.Main.Version
-	}
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "write the result as one JSON document")
 	root.AddCommand(a.demo(), a.train(), a.eval(), a.compare(), a.choose(), a.predict(), a.embed(), a.inpaint(), a.inspect(), a.bench())
-	root.AddCommand(a.probe(), a.independence(), a.deficiency(), a.reproduce())
+	root.AddCommand(a.probe(), a.independence(), a.deficiency(), a.reproduce(), a.export())
+	addBuiltins(root)
+	addCompletion(root)
+	addVersion(root)
 	return root
 }
 
