@@ -160,13 +160,14 @@ func (b *builder) reshape(x string, from, to []int) string {
 	return x
 }
 
+// meanPool averages one side and then the other. One long float32 sum would be several times less exact, which
+// shows in the deviation of a nearly constant channel.
 func (b *builder) meanPool(w plan.Window, x string) string {
-	switch {
-	case w.OutH*w.OutW == 1:
-		return b.op("GlobalAveragePool", x)
-	case w.InH%w.OutH == 0 && w.InW%w.OutW == 0:
-		height, width := w.InH/w.OutH, w.InW/w.OutW
-		return b.node("AveragePool", []string{x}, intsAttribute("kernel_shape", height, width), intsAttribute("strides", height, width))
+	if w.InH%w.OutH == 0 && w.InW%w.OutW == 0 {
+		for _, cell := range [][]int{{w.InH / w.OutH, 1}, {1, w.InW / w.OutW}} {
+			x = b.node("AveragePool", []string{x}, intsAttribute("kernel_shape", cell...), intsAttribute("strides", cell...))
+		}
+		return x
 	}
 	// ONNX has no pooling over unequal cells, so each side is averaged by a matrix, [in, out].
 	for _, side := range [][2]int{{w.InW, w.OutW}, {w.InH, w.OutH}} {
