@@ -21,7 +21,11 @@ func lower(g *Graph, step Step) (*Program, error) {
 	outputs := slices.Clone(step.Outputs)
 	grads := make([][]*Node, len(step.Objectives))
 	for i, o := range step.Objectives {
-		outputs, grads[i] = append(outputs, o.Loss), g.Gradients(o.Loss, o.Weights...)
+		own := o.Loss
+		if step.Group != nil {
+			own = g.Combine(step.Share, own, 0, own)
+		}
+		outputs, grads[i] = append(outputs, o.Loss), g.Gradients(own, o.Weights...)
 	}
 	if !g.ok(outputs...) {
 		return nil, g.err
@@ -56,6 +60,9 @@ func lower(g *Graph, step Step) (*Program, error) {
 		if err := l.objective(o, grads[i], step.State, fmt.Sprintf("objective%d.", i+1)); err != nil {
 			return nil, err
 		}
+	}
+	if step.Group != nil {
+		l.plan.Share(step.Group, float32(step.Share))
 	}
 	return l.Program, nil
 }

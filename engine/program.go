@@ -19,6 +19,20 @@ type Step struct {
 	// State keeps the optimisers' moments and clocks, so that they can be saved
 	// or carried to another program. It may be nil.
 	State *Weights
+	// Group, if not nil, is the processes that take this step together, from the same
+	// weights, each on its own rows of one batch. Share is this one's part of those rows,
+	// from 0 to 1. Gradients and running statistics are averaged by the shares, so the
+	// weights stay the same everywhere. Outputs and a batch's statistics are each one's own.
+	Group Group
+	Share float64
+}
+
+// Group adds up arrays across processes, which all start the same sums in the same order.
+type Group interface {
+	// Start begins to replace the values with their sum, and need not wait for it.
+	Start(values []float32)
+	// Finish waits for the oldest sum that it has not yet waited for.
+	Finish() error
 }
 
 // Objective is a loss and the weights that are moved to lower it.

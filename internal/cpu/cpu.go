@@ -21,6 +21,7 @@ type machine struct {
 	set     *kernels.Set
 	threads int
 	arena   []float32
+	sums    []float32
 	scratch int // floats that each worker needs
 	// shared is memory that an op's jobs pass to each other, and that the next op reuses.
 	shared     []float32
@@ -29,13 +30,13 @@ type machine struct {
 	streams    map[streamKey][]int32
 	pool       *pool
 	accesses   []plan.Access
-	err        error // of a foreign op
+	err        error // of a foreign op, or of the group
 }
 
 // Load prepares p, which has been optimised, to run on up to the given number
 // of threads.
 func Load(p *plan.Plan, set *kernels.Set, threads int) (plan.Executable, error) {
-	m := &machine{plan: p, set: set, threads: threads, arena: aligned.Floats(p.Arena), accesses: p.Accesses()}
+	m := &machine{plan: p, set: set, threads: threads, arena: aligned.Floats(p.Arena), sums: aligned.Floats(p.Sums), accesses: p.Accesses()}
 	builders := m.builders()
 	for i := range p.Ops {
 		build, ok := builders[p.Ops[i].Kind]
@@ -59,6 +60,7 @@ func (m *machine) builders() map[plan.Kind]func(call) []*job {
 		plan.MeanPool: m.meanPool, plan.MeanPoolGrad: meanPoolGrad, plan.MaxPool: maxPool, plan.MaxPoolGrad: maxPoolGrad,
 		plan.Loss: m.loss, plan.LossGrad: lossGrad, plan.Foreign: m.foreign,
 		plan.SquareSum: m.squareSum, plan.Tick: tick, plan.Adam: adam, plan.Momentum: momentum,
+		plan.Send: m.send, plan.Receive: m.receive,
 	}
 }
 
@@ -97,11 +99,14 @@ func (c call) slope() float32 {
 
 func (m *machine) bind(op *plan.Op) call {
 	memory := func(t plan.Tensor) []float32 {
-		b := m.plan.Buffers[t.Buffer]
-		if b.Host != nil {
+		b, block := m.plan.Buffers[t.Buffer], m.arena
+		switch {
+		case b.Host != nil:
 			return b.Host
+		case b.Role == plan.Summed:
+			block = m.sums
 		}
-		return m.arena[b.Offset : b.Offset+b.Size : b.Offset+b.Size]
+		return block[b.Offset : b.Offset+b.Size : b.Offset+b.Size]
 	}
 	c := call{Op: op, out: memory(op.Out)}
 	for _, t := range op.In {
@@ -122,6 +127,15 @@ func (m *machine) foreign(c call) []*job {
 			m.err = err
 		}
 	})}
+}
+
+func (m *machine) send(c call) []*job {
+	from, to := m.plan.Bucket(c.Op)
+	return []*job{serial(func() { m.plan.Group.Start(m.sums[from:to]) })}
+}
+
+func (m *machine) receive(call) []*job {
+	return []*job{serial(func() { m.err = m.plan.Group.Finish() })}
 }
 
 func (m *machine) RunAhead(fill func()) error {

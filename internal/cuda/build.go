@@ -20,7 +20,7 @@ type launch struct {
 type span struct{ from, to pointer }
 
 // task is the work of one op, or of one objective's updates: launches that run one
-// after another, or else a foreign op.
+// after another, or else none, for an op that the host sees to.
 type task struct {
 	first, count  int // among the plan's ops
 	launches      []launch
@@ -77,6 +77,7 @@ func (b *builder) builders() map[plan.Kind]func(*plan.Op) {
 		plan.MaxPool: b.pool("max_pool"), plan.MaxPoolGrad: b.pool("max_pool_grad"),
 		plan.Loss: b.loss, plan.LossGrad: b.lossGrad, plan.Foreign: func(*plan.Op) {},
 		plan.SquareSum: b.squareSum, plan.Tick: b.tick, plan.Adam: b.update, plan.Momentum: b.update,
+		plan.Send: func(*plan.Op) {}, plan.Receive: func(*plan.Op) {},
 	}
 }
 

@@ -10,11 +10,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
 	"sync"
 
 	"github.com/pretext/pretext/internal/cuda/driver"
 	"github.com/pretext/pretext/internal/dynamic"
+	"github.com/pretext/pretext/internal/mpi"
 )
 
 // Precision is that of the products, and the name of the module that has them.
@@ -36,6 +38,7 @@ const leastVersion, leastCapability = 12000, 8
 type card struct {
 	*driver.API
 	name       string
+	place      string
 	processors int
 	context    driver.Context
 	transfers  driver.Stream // for weights
@@ -56,7 +59,7 @@ var (
 	openFloat32 = sync.OnceValues(func() (*GPU, error) { return open(Float32) })
 )
 
-// Open returns the first GPU that the kernels can run on, once they have agreed
+// Open returns the process's GPU, once the kernels have agreed
 // there with the CPU. An error is a sentence that ends with a remedy. Any
 // precision but Float32 is TF32.
 func Open(p Precision) (*GPU, error) {
@@ -68,6 +71,9 @@ func Open(p Precision) (*GPU, error) {
 
 // Name is the maker's.
 func (c *card) Name() string { return c.name }
+
+// Place is the PCI address, which tells a machine's GPUs apart.
+func (c *card) Place() string { return c.place }
 
 func open(p Precision) (*GPU, error) {
 	c, err := openCard()
@@ -132,26 +138,38 @@ func (c *card) bind() error {
 	return nil
 }
 
+// choose takes the first GPU that the kernels can run on. The ranks that a launcher starts on one machine take such GPUs in turn.
 func (c *card) choose() (driver.Device, error) {
-	var count, major, minor, processors int32
+	var count, major, minor, processors, domain, bus, slot int32
 	if r := c.DeviceCount(&count); r != 0 {
 		return 0, c.failure(r)
 	}
+	var usable []driver.Device
+	describe := func(device driver.Device) driver.Result {
+		name := make([]byte, 256)
+		r := cmp.Or(
+			c.DeviceName(&name[0], int32(len(name)), device), c.Attribute(&processors, driver.Multiprocessors, device),
+			c.Attribute(&major, driver.CapabilityMajor, device), c.Attribute(&minor, driver.CapabilityMinor, device),
+			c.Attribute(&domain, driver.PCIDomain, device), c.Attribute(&bus, driver.PCIBus, device), c.Attribute(&slot, driver.PCIDevice, device),
+		)
+		name, _, _ = bytes.Cut(name, []byte{0})
+		c.name, c.place, c.processors = string(name), fmt.Sprintf("%04x:%02x:%02x", domain, bus, slot), int(processors)
+		return r
+	}
 	for ordinal := range count {
 		var device driver.Device
-		name := make([]byte, 256)
-		if r := cmp.Or(
-			c.Device(&device, ordinal), c.DeviceName(&name[0], int32(len(name)), device), c.Attribute(&processors, driver.Multiprocessors, device),
-			c.Attribute(&major, driver.CapabilityMajor, device), c.Attribute(&minor, driver.CapabilityMinor, device),
-		); r != 0 {
+		if r := cmp.Or(c.Device(&device, ordinal), describe(device)); r != 0 {
 			return 0, c.failure(r)
 		}
-		name, _, _ = bytes.Cut(name, []byte{0})
-		if c.name, c.processors = string(name), int(processors); major >= leastCapability {
-			return device, nil
+		if major >= leastCapability {
+			usable = append(usable, device)
 		}
 	}
-	return 0, fmt.Errorf("the %s has compute capability %d.%d, and 8.0 is needed; use an A100, an RTX 30 or a later GPU", c.name, major, minor)
+	if len(usable) == 0 {
+		return 0, fmt.Errorf("the %s has compute capability %d.%d, and 8.0 is needed; use an A100, an RTX 30 or a later GPU", c.name, major, minor)
+	}
+	device := usable[mpi.Detect(os.Getenv).Local%len(usable)]
+	return device, c.failure(describe(device))
 }
 
 // do makes calls with the context current. A context belongs to threads, of which

@@ -30,7 +30,7 @@ func prerequisites(tasks []task) [][]int {
 	return direct
 }
 
-// instantiate makes a graph of tasks, none of which is foreign. It is built node by
+// instantiate makes a graph of tasks, each of which has launches. It is built node by
 // node and not captured from a stream, so other goroutines' calls cannot disturb it.
 func (c *card) instantiate(tasks []task, exec *driver.GraphExec) driver.Result {
 	var graph driver.Graph

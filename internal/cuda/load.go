@@ -16,7 +16,7 @@ type machine struct {
 	accesses []plan.Access
 	layout   layout
 
-	host      []float32 // the inputs, rates and outputs
+	host      []float32 // the inputs, rates, outputs and sums
 	pinned    bool
 	block     pointer
 	addresses []pointer // of each buffer
@@ -28,12 +28,16 @@ type machine struct {
 	main, ahead driver.Stream
 	taken       driver.Event // when a step has its own copy of its inputs
 	sent        bool         // the inputs are on the GPU already, as the next ones
+
+	back     driver.Stream // for sums, on their way to the host
+	unsummed []*stage      // Sends that are queued, and that the group has not been given
 }
 
-// stage is a graph, or else a foreign op, which the host computes between two graphs.
+// stage is a graph, or else an op that the host sees to between two graphs.
 type stage struct {
-	graph   driver.GraphExec
-	foreign *plan.Op
+	graph driver.GraphExec
+	op    *plan.Op
+	ready driver.Event // when a Send's bucket has been computed
 }
 
 // Load prepares p, which has been through OptimiseWide. It moves the memory of its
@@ -79,7 +83,7 @@ func (m *machine) allocate(bytes int) error {
 				return err
 			}
 			m.attached, m.addresses[i] = append(m.attached, i), attached.(*mirror).at
-		case b.Role != plan.Temporary:
+		case b.Host != nil:
 			copy(m.host[offset:], b.Host)
 			b.Host = m.host[offset : offset+b.Size : offset+b.Size]
 			fallthrough
@@ -102,6 +106,9 @@ func (m *machine) prepare(scratchSize int) error {
 		// Where memory cannot be pinned, copies are only slower.
 		m.pinned = m.Pin(address(m.host), uintptr(4*len(m.host)), 0) == 0
 		r := cmp.Or(m.NewStream(&m.main, driver.StreamNonBlocking), m.NewStream(&m.ahead, driver.StreamNonBlocking), m.NewEvent(&m.taken, driver.EventDisableTiming))
+		if r == 0 && m.plan.Sums > 0 {
+			r = m.NewStream(&m.back, driver.StreamNonBlocking)
+		}
 		if r == 0 && len(b.tableBytes) > 0 {
 			r = upload(m.card, b.tables, b.tableBytes, m.main)
 		}
@@ -111,10 +118,10 @@ func (m *machine) prepare(scratchSize int) error {
 			if n < 0 {
 				n = len(tasks)
 			}
-			if n == 0 {
-				s.foreign, n = &m.plan.Ops[tasks[0].first], 1
-			} else {
+			if n > 0 {
 				r = m.instantiate(tasks[:n], &s.graph)
+			} else if s.op, n = &m.plan.Ops[tasks[0].first], 1; s.op.Kind == plan.Send {
+				r = m.NewEvent(&s.ready, driver.EventDisableTiming)
 			}
 			m.stages, tasks = append(m.stages, s), tasks[n:]
 		}
@@ -125,12 +132,13 @@ func (m *machine) prepare(scratchSize int) error {
 // Close also serves a machine that is half made. Nothing can be done about a failure here.
 func (m *machine) Close() {
 	_ = m.do(func() driver.Result {
-		for _, stream := range []driver.Stream{m.main, m.ahead} {
+		for _, stream := range []driver.Stream{m.main, m.ahead, m.back} {
 			release(stream, m.AwaitStream)
 			release(stream, m.DestroyStream)
 		}
 		for _, s := range m.stages {
 			release(s.graph, m.DestroyExec)
+			release(s.ready, m.DestroyEvent)
 		}
 		release(m.taken, m.DestroyEvent)
 		release(m.block, m.Free)

@@ -23,9 +23,10 @@ type region struct{ from, size int }
 func (r region) bytes() uintptr { return uintptr(4 * r.size) }
 
 // layout says where things are in a program's one block of the GPU's memory. Up to the
-// end of the outputs, the host has a block like it.
+// end of the sums, the host has a block like it.
 type layout struct {
 	inputs, rates, outputs region
+	sums                   region
 	next                   region // the next step's inputs
 	arena                  region
 	offsets                []int // of each buffer that is not stored
@@ -48,10 +49,13 @@ func layOut(p *plan.Plan, accesses []plan.Access) layout {
 		return region{from, end - from}
 	}
 	l.inputs, l.rates, l.outputs = gather(plan.Input), gather(plan.Rate), gather(plan.Output)
-	l.next, l.arena = take(l.inputs.size), take(p.Arena)
+	l.sums, l.next, l.arena = take(p.Sums), take(l.inputs.size), take(p.Arena)
 	for i, b := range p.Buffers {
-		if b.Role == plan.Temporary {
+		switch b.Role {
+		case plan.Temporary:
 			l.offsets[i] = l.arena.from + b.Offset
+		case plan.Summed:
+			l.offsets[i] = l.sums.from + b.Offset
 		}
 	}
 	return l

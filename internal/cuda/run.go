@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/pretext/pretext/internal/cuda/driver"
@@ -14,16 +15,21 @@ func (m *machine) Run(spent []time.Duration) error {
 	if err == nil && spent != nil {
 		err = m.profile(spent)
 	} else if err == nil {
-		err = m.compute()
+		err = m.compute(m.stages)
 	}
 	return cmp.Or(err, m.end())
 }
 
-// RunAhead sends the next inputs, on a stream of their own, to memory of their own.
+// RunAhead sends the next inputs, on a stream of their own, to memory of their own. They are
+// made before the host waits for any sum, while the GPU has the passes to compute.
 func (m *machine) RunAhead(fill func()) error {
+	passes := slices.IndexFunc(m.stages, func(s stage) bool { return s.op != nil && s.op.Kind == plan.Receive })
+	if passes < 0 {
+		passes = len(m.stages)
+	}
 	err := m.begin()
 	if err == nil {
-		err = m.compute()
+		err = m.compute(m.stages[:passes])
 	}
 	if err == nil {
 		err = m.do(func() driver.Result { return m.AwaitEvent(m.taken) })
@@ -31,6 +37,9 @@ func (m *machine) RunAhead(fill func()) error {
 	if err == nil {
 		fill()
 		err = m.do(func() driver.Result { return m.send(m.layout.next, m.layout.inputs, m.ahead) })
+	}
+	if err == nil {
+		err = m.compute(m.stages[passes:])
 	}
 	err = cmp.Or(err, m.end())
 	m.sent = err == nil
@@ -62,11 +71,11 @@ func (m *machine) send(to, from region, stream driver.Stream) driver.Result {
 	return m.Upload(after(m.block, to.from), address(m.host[from.from:]), from.bytes(), stream)
 }
 
-// compute queues the step. It waits only if there are foreign ops.
-func (m *machine) compute() (err error) {
-	for _, s := range m.stages {
-		if s.foreign != nil {
-			err = m.foreign(s.foreign)
+// compute queues stages. It waits only for foreign ops and for sums.
+func (m *machine) compute(stages []stage) (err error) {
+	for i, s := range stages {
+		if s.op != nil {
+			err = m.onHost(&stages[i])
 		} else {
 			err = m.do(func() driver.Result { return m.Replay(s.graph, m.main) })
 		}
@@ -85,6 +94,16 @@ func (m *machine) end() error {
 		}
 		return cmp.Or(r, m.AwaitStream(m.main), m.AwaitStream(m.ahead))
 	})
+}
+
+func (m *machine) onHost(s *stage) error {
+	switch s.op.Kind {
+	case plan.Send:
+		return m.offer(s)
+	case plan.Receive:
+		return m.receive(s.op)
+	}
+	return m.foreign(s.op)
 }
 
 func (m *machine) foreign(op *plan.Op) error {
@@ -120,7 +139,7 @@ func (m *machine) profile(spent []time.Duration) error {
 	})
 	for i, t := range m.tasks {
 		if err == nil && len(t.launches) == 0 {
-			err = m.foreign(&m.plan.Ops[t.first])
+			err = m.onHost(&m.stages[slices.IndexFunc(m.stages, func(s stage) bool { return s.op == &m.plan.Ops[t.first] })])
 		}
 		if err != nil {
 			return err

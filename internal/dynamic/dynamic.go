@@ -22,6 +22,14 @@ func Open(name string) (Library, error) {
 	return Library{handle}, err
 }
 
+// Address is that of one of the library's symbols, or 0.
+func (l Library) Address(symbol string) uintptr {
+	if address, err := find(l.handle, symbol); err == nil {
+		return address
+	}
+	return 0
+}
+
 // Bind fills a struct of functions, given by pointer, each with the symbol that its
 // tag names, as in `c:"cuInit"`. It fills those that it can, and reports the rest.
 func (l Library) Bind(functions any) (missing error) {

@@ -24,6 +24,8 @@ type Feeder struct {
 	Target  func(sample int, x2 []float32)
 	Seed    uint64
 	Threads int
+	// First is the row, in a batch that processes share, of the first sample that Pairs is given.
+	First int
 
 	hands []*hand
 }
@@ -41,7 +43,7 @@ func (f *Feeder) Pairs(samples []int, draw int, batch data.Pair) {
 	x1, x2 := f.Views.X1.Size(), f.Views.X2.Size()
 	defer f.spoil(batch.X1, batch.X2)
 	f.each(samples, func(h *hand, row int) {
-		h.source.Seed(mix(f.Seed, uint64(draw)), mix(uint64(draw), uint64(row)))
+		h.source.Seed(mix(f.Seed, uint64(draw)), mix(uint64(draw), uint64(f.First+row)))
 		sample := h.sample
 		if f.Augment != (data.Augment{}) {
 			f.Augment.Apply(h.random, f.Set.Layout().Shape, sample, h.varied)

@@ -34,6 +34,9 @@ const (
 	Tick      Kind = "tick"       // rate, clock, square sums…: advances the clock and gives a Pace
 	Adam      Kind = "adam"       // w, g, pace, m, v: updates w, m and v
 	Momentum  Kind = "momentum"   // w, g, pace, m: updates w and m
+
+	Send    Kind = "send"    // a bucket's tensors: starts their sum over the group
+	Receive Kind = "receive" // the same: waits for it
 )
 
 // IsProduct reports whether k is one of the three products of a convolution.

@@ -14,17 +14,20 @@ type Plan struct {
 	Buffers []Buffer
 	// Arena is the number of floats that the temporary buffers share; Optimise sets it.
 	Arena int
+	// Group adds up the summed buffers, which lie in one block of Sums floats; Share sets both.
+	Group Group
+	Sums  int
 }
 
 // Buffer is a block of floats.
 type Buffer struct {
 	Size int
 	Role Role
-	// Host is the memory of any but a temporary buffer. Loading a plan may move
-	// that of its inputs, rates and outputs, with what it holds.
+	// Host is the memory of any but a temporary or a summed buffer. Loading a plan
+	// may move that of its inputs, rates and outputs, with what it holds.
 	Host   []float32
 	Store  *Store // of a stored buffer
-	Offset int    // of a temporary buffer, in the arena
+	Offset int    // of a temporary buffer in the arena, or of a summed one among the sums
 }
 
 // Role says who reads and writes a buffer between steps.
@@ -37,6 +40,7 @@ const (
 	Rate                  // an input that is not known until its step starts
 	Output                // the caller may read it
 	Stored                // other programs: a weight or an optimiser's state
+	Summed                // nobody; within a step, the other processes of a group add to it
 )
 
 // Tensor is a buffer seen with a shape: row-major, channels last.
@@ -125,6 +129,8 @@ func (o *Op) Writes() []Tensor {
 		return []Tensor{o.Out, o.In[1]}
 	case o.Kind.IsUpdate():
 		return append([]Tensor{o.Out}, o.In[3:]...)
+	case o.Kind == Send || o.Kind == Receive:
+		return o.In
 	}
 	return []Tensor{o.Out}
 }

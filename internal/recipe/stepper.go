@@ -16,6 +16,9 @@ type Setup struct {
 	Optimiser *configs.Optimiser
 	State     *engine.Weights
 	Device    engine.Device
+	// Group and Share are as in engine.Step. The shapes are then those of this process's rows.
+	Group engine.Group
+	Share float64
 }
 
 // Setup gives the recipe's shapes for a batch. The caller adds the rest.
@@ -55,7 +58,7 @@ func (p Phase) Compile(s Setup) (*Stepper, error) {
 		mode = engine.Training
 	}
 	goals := p.Build(g, in, mode)
-	stepper, step := &Stepper{}, engine.Step{Outputs: []*engine.Node{goals.Loss}, State: s.State}
+	stepper, step := &Stepper{}, engine.Step{Outputs: []*engine.Node{goals.Loss}, State: s.State, Group: s.Group, Share: s.Share}
 	for _, goal := range goals.Lower {
 		if s.Optimiser != nil {
 			step.Objectives = append(step.Objectives, engine.Objective{Loss: goal.Loss, Weights: g.Learned(goal.Prefixes...), Optimiser: optimiser(*s.Optimiser)})

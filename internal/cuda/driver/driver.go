@@ -48,6 +48,9 @@ const (
 	NoDevice    Result = 100
 
 	Multiprocessors DeviceAttribute = 16
+	PCIBus          DeviceAttribute = 33
+	PCIDevice       DeviceAttribute = 34
+	PCIDomain       DeviceAttribute = 50
 	CapabilityMajor DeviceAttribute = 75
 	CapabilityMinor DeviceAttribute = 76
 

@@ -118,9 +118,12 @@ CUresult cuGetErrorString(CUresult r, const char** text) { return *text = r == C
 CUresult cuDeviceGetCount(int* count) { STARTED; return *count = setting("STANDIN_DEVICES", 1), CUDA_SUCCESS; }
 CUresult cuDeviceGet(CUdevice* d, int ordinal) { STARTED; return *d = ordinal, CUDA_SUCCESS; }
 CUresult cuDeviceGetName(char* name, int room, CUdevice) { STARTED; return strncpy(name, "stand-in GPU", room), CUDA_SUCCESS; }
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute a, CUdevice) {
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute a, CUdevice device) {
   STARTED;
   switch (a) {
+    case CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID:
+    case CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID: return *value = 0, CUDA_SUCCESS;
+    case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: return *value = device, CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return *value = setting("STANDIN_PROCESSORS", 4), CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return *value = setting("STANDIN_CAPABILITY", 90) / 10, CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return *value = setting("STANDIN_CAPABILITY", 90) % 10, CUDA_SUCCESS;
