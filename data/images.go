@@ -10,9 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/pretext/pretext/internal/imagefile"
 	"github.com/pretext/pretext/internal/shelf"
+	"github.com/pretext/pretext/internal/team"
 )
 
 // fewSkipped is how many images may be skipped whatever their share.
@@ -41,6 +43,9 @@ func (l *loader) readImages(ctx context.Context, root string, files []string) er
 	}
 	failures := make([]error, len(names))
 	p, err := l.keepPictures(shape, pictures{n: len(names), load: images.load, scan: func(shape Shape, visit visitor) error {
+		if team.Of(ctx).Size > 1 {
+			return l.scanTogether(ctx, images, failures, shape, visit)
+		}
 		return l.each(ctx, len(names), func(i int) error {
 			bytes := make([]byte, shape.Size())
 			if failures[i] = images.load(i, shape, bytes); failures[i] != nil {
@@ -68,10 +73,16 @@ func (l *loader) readImages(ctx context.Context, root string, files []string) er
 // statImages gives the files whose headers are sound, and whether all of those are stored as grey.
 func (l *loader) statImages(ctx context.Context, root string, files []string) (names []string, sizes []image.Point, grey bool, err error) {
 	infos, failures := make([]imagefile.Info, len(files)), make([]error, len(files))
-	tick := l.counter(len(files))
+	ranks, tick := team.Of(ctx), l.counter(len(files))
+	var glimpses atomic.Uint64
 	err = l.each(ctx, len(files), func(i int) error {
 		tick()
-		infos[i], failures[i] = statImage(filepath.Join(root, files[i]))
+		failures[i] = withFile(filepath.Join(root, files[i]), func(f *os.File) (err error) {
+			if infos[i], err = imagefile.Stat(f); err == nil && ranks.Size > 1 {
+				glimpses.Add(glimpse(files[i], f))
+			}
+			return err
+		})
 		return nil
 	})
 	names, sizes, grey = make([]string, 0, len(files)), make([]image.Point, 0, len(files)), true
@@ -82,6 +93,9 @@ func (l *loader) statImages(ctx context.Context, root string, files []string) (n
 		case !errors.Is(failures[i], imagefile.ErrNotImage) || hasImageExtension(name):
 			l.skipped = append(l.skipped, Skipped{name, failures[i].Error()})
 		}
+	}
+	if err == nil {
+		err = agreeOnFiles(ranks, len(names), glimpses.Load())
 	}
 	return names, sizes, grey, err
 }
@@ -126,14 +140,6 @@ func hasImageExtension(name string) bool {
 		return true
 	}
 	return false
-}
-
-func statImage(path string) (info imagefile.Info, err error) {
-	err = withFile(path, func(f *os.File) (err error) {
-		info, err = imagefile.Stat(f)
-		return err
-	})
-	return info, err
 }
 
 func decodeImage(path string) (img image.Image, err error) {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/pretext/pretext/internal/host"
+	"github.com/pretext/pretext/internal/team"
 )
 
 // Options says how Open reads data. The zero value reads it as it is, and holds nothing out.
@@ -79,7 +80,7 @@ type loader struct {
 // Open reads a folder of images, an image, IDX files, a table, a .npy array or lines of text.
 // Its errors are sentences for the user that name the file and the remedy.
 func Open(ctx context.Context, path string, o Options) (*Set, error) {
-	if err := o.settle(); err != nil {
+	if err := o.settle(team.Of(ctx).Neighbours()); err != nil {
 		return nil, err
 	}
 	l := &loader{Set: Set{path: path}, Options: o}
@@ -104,8 +105,8 @@ func Open(ctx context.Context, path string, o Options) (*Set, error) {
 	return l.finish()
 }
 
-// settle checks the options and fills in what they leave open.
-func (o *Options) settle() error {
+// settle checks the options and fills in what they leave open, for one of so many processes on the machine.
+func (o *Options) settle(processes int) error {
 	if o.Layout != nil {
 		if err := o.Layout.Check(); err != nil {
 			return err
@@ -116,7 +117,7 @@ func (o *Options) settle() error {
 	}
 	o.Fit = cmp.Or(o.Fit, Stretch)
 	if o.Memory <= 0 {
-		o.Memory = host.Memory() / 2
+		o.Memory = host.Memory() / 2 / int64(processes)
 	}
 	if o.Threads <= 0 {
 		o.Threads = runtime.GOMAXPROCS(0)

@@ -2,15 +2,22 @@ package training
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/pretext/pretext/engine"
 	"github.com/pretext/pretext/internal/folder"
+	"github.com/pretext/pretext/internal/picture"
 )
 
 // A checkpoint's tensors have one of these before their names.
 const weightsPrefix, statePrefix, bestPrefix = "weights/", "optimiser/", "best/"
+
+// These are the longest times between checkpoints, and between grids of samples.
+const checkpointInterval, drawingInterval = 2 * time.Minute, 15 * time.Second
 
 // position is all that a checkpoint holds besides tensors. The random state is
 // in it too, being a function of the seed and the step.
@@ -41,11 +48,16 @@ func (p *position) flush() float64 {
 }
 
 // stepped is called after each step. Besides the checkpoints that are due by time, it saves some early in the run,
-// when the loss is likeliest to diverge.
-func (t *trainer) stepped(report func(Progress)) func(Progress) {
+// when the loss is likeliest to diverge. Now and then it draws the samples.
+func (t *trainer) stepped(ctx context.Context, report func(Progress)) func(Progress) {
+	drawn := time.Now()
 	return func(p Progress) {
-		if slices.Contains([]int{1, 10, 100, 1000}, p.Step) && p.Step < p.Steps/4 {
+		if t.team.Leads() && slices.Contains([]int{1, 10, 100, 1000}, p.Step) && p.Step < p.Steps/4 {
 			_ = t.save() // what fails now fails again when a checkpoint is due, and stops the run
+		}
+		if t.team.Leads() && time.Since(drawn) > drawingInterval {
+			t.draw(ctx)
+			drawn = time.Now()
 		}
 		if report != nil {
 			report(p)
@@ -53,22 +65,41 @@ func (t *trainer) stepped(report func(Progress)) func(Progress) {
 	}
 }
 
-// save replaces the checkpoint, but never with weights that are not finite or that have seen a failed sample.
-func (t *trainer) save() (err error) {
-	if err := t.set.Err(); err != nil {
-		return err
-	}
+// draw replaces the grid of samples. A picture that cannot be made is no reason to stop.
+func (t *trainer) draw(ctx context.Context) { _ = picture.Save(ctx, t.Model, t.set, t.train, t.folder) }
+
+// tensors are those of a checkpoint.
+func (t *trainer) tensors() folder.Tensors {
 	tensors := folder.Tensors{}.Take(weightsPrefix, t.Weights)
-	for _, tensor := range tensors {
-		if slices.ContainsFunc(tensor.Data, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }) {
-			return t.diverged()
-		}
-	}
 	if t.state != nil {
 		tensors.Take(statePrefix, t.state)
 	}
 	if t.best != nil {
 		tensors.Take(bestPrefix, t.best)
+	}
+	return tensors
+}
+
+// adopt undoes tensors.
+func (t *trainer) adopt(tensors folder.Tensors) error {
+	t.state, t.best = engine.NewWeights(0), engine.NewWeights(0)
+	err := cmp.Or(tensors.Give(weightsPrefix, t.Weights), tensors.Give(statePrefix, t.state), tensors.Give(bestPrefix, t.best))
+	if len(t.best.Names()) == 0 {
+		t.best = nil
+	}
+	return err
+}
+
+// save replaces the checkpoint, but never with weights that are not finite or that have seen a failed sample.
+func (t *trainer) save() (err error) {
+	if err := t.set.Err(); err != nil {
+		return err
+	}
+	tensors := t.tensors()
+	for name, tensor := range tensors {
+		if strings.HasPrefix(name, weightsPrefix) && slices.ContainsFunc(tensor.Data, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }) {
+			return t.diverged()
+		}
 	}
 	if t.at.Logged, err = t.log.sync(); err != nil {
 		return err
@@ -85,10 +116,5 @@ func (t *trainer) restore() error {
 	if err != nil {
 		return err
 	}
-	t.state, t.best = engine.NewWeights(0), engine.NewWeights(0)
-	err = cmp.Or(tensors.Give(weightsPrefix, t.Weights), tensors.Give(statePrefix, t.state), tensors.Give(bestPrefix, t.best))
-	if len(t.best.Names()) == 0 {
-		t.best = nil
-	}
-	return err
+	return t.adopt(tensors)
 }

@@ -82,7 +82,7 @@ func TestAModelThatCannotFitIsRefusedBeforeItIsMade(t *testing.T) {
 		fixture.Check(t, err)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		err = r.CheckMemory(engine.NewWeights(0), 2e9)
+		err = r.CheckMemory(engine.NewWeights(0), r.Settings.Train.Batch, 2e9)
 		runtime.ReadMemStats(&after)
 		if (err == nil) != fits || after.TotalAlloc-before.TotalAlloc > 1e8 {
 			t.Errorf("%s: got %v after taking %d bytes", pairs, err, after.TotalAlloc-before.TotalAlloc)

@@ -14,9 +14,6 @@ import (
 	"github.com/pretext/pretext/internal/recipe"
 )
 
-// checkpointInterval is the longest time between checkpoints.
-const checkpointInterval = 2 * time.Minute
-
 // phases gives each phase its share of the steps.
 func (t *trainer) phases(ctx context.Context) error {
 	var share float64
@@ -44,19 +41,21 @@ func (t *trainer) phases(ctx context.Context) error {
 // phase takes the steps up to end, of a phase that began at start.
 func (t *trainer) phase(ctx context.Context, phase recipe.Phase, start, end int) error {
 	s := t.Settings
-	setup := t.Setup(s.Train.Batch, t.Weights, t.Device)
-	setup.Optimiser, setup.State = &s.Optimiser, t.state
+	rows := t.team.Rows(s.Train.Batch)
+	setup := t.Setup(rows.Count, t.Weights, t.Device)
+	setup.Optimiser, setup.State, setup.Group, setup.Share = &s.Optimiser, t.state, t.team.Link, rows.Share
 	stepper, err := phase.Compile(setup)
 	if err != nil {
 		return err
 	}
 	defer stepper.Close()
 	feeder, order := t.augmented(), feed.NewOrder(t.train, s.Train.Batch, uint64(s.Seed))
+	feeder.First = rows.First
 	schedule := recipe.Schedule(s.Schedule, s.Optimiser.Rate, end-start)
 	next := t.at.Step
 	fill := func() {
 		if next < end {
-			feeder.Pairs(order.Batch(next), next, stepper.Batch)
+			feeder.Pairs(order.Batch(next)[rows.First:][:rows.Count], next, stepper.Batch)
 			next++
 		}
 	}
@@ -65,24 +64,32 @@ func (t *trainer) phase(ctx context.Context, phase recipe.Phase, start, end int)
 	for saved := time.Now(); t.at.Step < end; {
 		rate := schedule.At(t.at.Step - start)
 		loss, err := stepper.StepAhead(rate, fill)
+		if err == nil {
+			loss, err = t.meanLoss(loss, rows)
+		}
+		if err == nil {
+			err = t.check(loss)
+		}
 		if err != nil {
 			return err
-		}
-		if math.IsNaN(loss) || math.IsInf(loss, 0) {
-			return t.diverged()
 		}
 		t.at.advance(loss)
 		if err := t.review(ctx, phase, start, end, rate); err != nil {
 			return err
 		}
-		if t.progress != nil {
-			t.progress(Progress{Phase: phase.Name, Step: t.at.Step, Steps: s.Train.Steps, Loss: loss})
+		t.progress(Progress{Phase: phase.Name, Step: t.at.Step, Steps: s.Train.Steps, Loss: loss})
+		stop, due, err := t.confer(ctx, saved)
+		if err != nil {
+			return err
 		}
-		if every := s.Checkpoint.Every; ctx.Err() != nil || time.Since(saved) > checkpointInterval || every > 0 && t.at.Step%every == 0 {
-			if err := cmp.Or(t.save(), ctx.Err()); err != nil {
+		if stop || due {
+			if err := t.team.Do("a checkpoint", t.save); err != nil {
 				return err
 			}
 			saved = time.Now()
+		}
+		if stop {
+			return cmp.Or(ctx.Err(), context.Canceled) // it may have been another rank's
 		}
 	}
 	return nil
@@ -109,12 +116,12 @@ func (t *trainer) review(ctx context.Context, phase recipe.Phase, start, end int
 	line := logLine{Step: t.at.Step, Phase: phase.Name, Epoch: float64(t.at.Taken*s.Batch) / float64(len(t.train)), Loss: t.at.flush(), Rate: rate}
 	if validate {
 		// It is not cut short, so that a checkpoint never falls between a step and its review.
-		loss, err := t.Loss(context.WithoutCancel(ctx), phase, t.set, t.validation)
+		loss, err := t.SharedLoss(context.WithoutCancel(ctx), t.team, phase, t.set, t.validation)
+		if err == nil {
+			err = t.check(loss)
+		}
 		if err != nil {
 			return err
-		}
-		if math.IsNaN(loss) || math.IsInf(loss, 0) {
-			return t.diverged()
 		}
 		line.ValidationLoss = &loss
 		if t.at.Stale++; s.Patience == 0 || t.at.Validation == nil || loss < *t.at.Validation {
@@ -130,7 +137,18 @@ func (t *trainer) review(ctx context.Context, phase recipe.Phase, start, end int
 			return err
 		}
 	}
-	return t.log.write(line)
+	return t.team.Do("the log", func() error { return t.log.write(line) })
+}
+
+// check fails unless a loss, which all ranks share, is finite. A sample that one of them could not read is the likelier cause.
+func (t *trainer) check(loss float64) error {
+	if !math.IsNaN(loss) && !math.IsInf(loss, 0) {
+		return nil
+	}
+	if err := t.set.Err(); err != nil {
+		return err
+	}
+	return cmp.Or(t.team.Do("a loss that is not finite", func() error { return nil }), t.diverged())
 }
 
 func (t *trainer) diverged() error {

@@ -16,6 +16,7 @@ import (
 	"github.com/pretext/pretext/internal/frozen"
 	"github.com/pretext/pretext/internal/host"
 	"github.com/pretext/pretext/internal/recipe"
+	"github.com/pretext/pretext/internal/team"
 )
 
 // fewestSteps is the least that a run of the default length takes, however small
@@ -24,11 +25,11 @@ const fewestSteps = 500
 
 // prepare resolves the settings and finds every mistake in them that it can,
 // without touching the disk.
-func prepare(s configs.Settings, set *data.Set, device engine.Device) (t *trainer, err error) {
+func prepare(s configs.Settings, set *data.Set, device engine.Device, ranks *team.Team) (t *trainer, err error) {
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
-	t = &trainer{Model: &frozen.Model{Record: folder.NewRecord(set), Weights: engine.NewWeights(uint64(s.Seed))}, set: set}
+	t = &trainer{Model: &frozen.Model{Record: folder.NewRecord(set), Weights: engine.NewWeights(uint64(s.Seed))}, team: ranks, set: set}
 	device.Precision = s.Precision
 	if t.Device, err = device.Resolve(); err != nil {
 		return nil, err
@@ -51,7 +52,7 @@ func prepare(s configs.Settings, set *data.Set, device engine.Device) (t *traine
 	if t.Recipe, err = recipe.New(s, set.Layout(), len(t.Record.Classes)); err != nil {
 		return nil, err
 	}
-	if err := t.CheckMemory(t.Weights.Clone(), host.Memory()); err != nil {
+	if err := t.CheckMemory(t.Weights.Clone(), ranks.Rows(s.Train.Batch).Count, host.Memory()/int64(ranks.Neighbours())); err != nil {
 		return nil, err
 	}
 	layer, err := t.Describe(s.Features.Layer)
@@ -138,13 +139,14 @@ func (t *trainer) length() (int, error) {
 	case s.Train.Epochs > 0:
 		return steps(s.Train.Epochs), nil
 	}
-	setup := t.Setup(s.Train.Batch, engine.NewWeights(0), t.Device)
+	rows := t.team.Rows(s.Train.Batch).Count
+	setup := t.Setup(rows, engine.NewWeights(0), t.Device)
 	setup.Optimiser = &s.Optimiser
 	stepper, err := t.Whole().Compile(setup)
 	if err != nil {
 		return 0, err
 	}
 	defer stepper.Close()
-	affordable := math.Ceil(s.Train.MaxTFLOP * 1e12 / stepper.Flops())
+	affordable := math.Ceil(s.Train.MaxTFLOP * 1e12 / (stepper.Flops() / float64(rows) * float64(s.Train.Batch)))
 	return int(min(affordable, float64(max(fewestSteps, steps(s.Train.MaxEpochs))))), nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/pretext/pretext/internal/folder"
 	"github.com/pretext/pretext/internal/frozen"
 	"github.com/pretext/pretext/internal/recipe"
+	"github.com/pretext/pretext/internal/team"
 )
 
 // Options are what does not change a run's result.
@@ -56,6 +57,9 @@ type Summary struct {
 // Read opens the data that the settings name, as they say. The progress function
 // and the number of threads are as in data.Options.
 func Read(ctx context.Context, s configs.Settings, threads int, progress func(done, total int)) (*data.Set, error) {
+	if err := agreeOnSettings(team.Of(ctx), s); err != nil {
+		return nil, err
+	}
 	var layout *data.Layout
 	if s.Model.From != "" {
 		base, record, err := folder.Folder(s.Model.From).Describe()
@@ -73,26 +77,29 @@ func Read(ctx context.Context, s configs.Settings, threads int, progress func(do
 // ends first, it saves a checkpoint and returns ctx's error.
 func Train(ctx context.Context, dir string, s configs.Settings, set *data.Set, o Options) (Summary, error) {
 	start, f := time.Now(), folder.Folder(dir)
-	t, err := prepare(s, set, o.Device)
+	t, err := prepare(s, set, o.Device, team.Of(ctx))
+	if err == nil {
+		err = t.agree()
+	}
 	if err != nil {
 		return Summary{}, err
 	}
-	if err := Admit(dir, o); err != nil {
-		return Summary{}, err
+	t.folder, t.progress = f, t.stepped(ctx, o.Progress)
+	defer t.release()
+	finished, err := team.Lead(t.team, "the run folder", func() (bool, error) {
+		err := t.begin(o)
+		return f.Has(folder.Model), err
+	})
+	if err == nil {
+		err = t.handOver()
 	}
-	unlock, err := f.Lock()
 	if err != nil {
-		return Summary{}, err
-	}
-	defer unlock()
-	t.folder, t.progress = f, t.stepped(o.Progress)
-	if err := t.begin(o); err != nil {
 		return Summary{}, err
 	}
 	if o.Started != nil {
 		o.Started(t.Settings)
 	}
-	if !f.Has(folder.Model) {
+	if !finished {
 		if err := t.run(ctx); err != nil {
 			return Summary{}, cmp.Or(set.Err(), err) // a sample that fails shows as a loss that is not finite
 		}
@@ -115,9 +122,10 @@ func Admit(dir string, o Options) error {
 	return nil
 }
 
-// trainer is a run in progress.
+// trainer is a run in progress. In a team every rank has one, and only rank 0's touches the folder.
 type trainer struct {
 	*frozen.Model
+	team              *team.Team
 	set               *data.Set
 	train, validation []int
 	folder            folder.Folder
@@ -126,11 +134,28 @@ type trainer struct {
 	at    position
 	state *engine.Weights // the optimisers', in this phase
 	best  *engine.Weights // with the lowest validation loss in this phase, if it stops early
-	log   *metrics
+
+	log    *metrics
+	unlock func()
 }
 
-// begin starts the folder afresh, or takes up what is in it.
-func (t *trainer) begin(o Options) error {
+func (t *trainer) release() {
+	if t.log != nil {
+		t.log.close()
+	}
+	if t.unlock != nil {
+		t.unlock()
+	}
+}
+
+// begin locks the folder, and starts it afresh or takes up what is in it.
+func (t *trainer) begin(o Options) (err error) {
+	if err := Admit(string(t.folder), o); err != nil {
+		return err
+	}
+	if t.unlock, err = t.folder.Lock(); err != nil {
+		return err
+	}
 	if err := Admit(string(t.folder), o); err != nil { // again, now that nobody else can write
 		return err
 	}
@@ -144,11 +169,7 @@ func (t *trainer) begin(o Options) error {
 	if err != nil {
 		return err
 	}
-	// Files may have moved, so they are compared by their content.
-	ours := t.Settings.Data
-	saved.Data.Path, saved.Data.Labels, saved.Data.Strict = ours.Path, ours.Labels, ours.Strict
-	saved.Data.Memory, saved.Data.Cache, saved.Checkpoint = ours.Memory, ours.Cache, t.Settings.Checkpoint
-	if differ := t.Settings.Differences(saved); len(differ) > 0 {
+	if differ := t.Settings.Differences(moved(saved, t.Settings)); len(differ) > 0 {
 		return fmt.Errorf("%s cannot be resumed with other settings: %s; leave them out, or choose another --out", t.folder, strings.Join(differ, ", "))
 	}
 	if !record.Matches(t.set) {
@@ -164,21 +185,27 @@ func (t *trainer) begin(o Options) error {
 	return t.restore()
 }
 
-func (t *trainer) run(ctx context.Context) (err error) {
-	if t.log, err = openMetrics(t.folder, t.at.Logged); err != nil {
+func (t *trainer) run(ctx context.Context) error {
+	err := t.team.Do("the log", func() (err error) {
+		t.log, err = openMetrics(t.folder, t.at.Logged)
 		return err
-	}
-	defer t.log.close()
-	if t.ClosedForm() {
-		err = t.solve(ctx)
-	} else {
+	})
+	if err == nil && !t.ClosedForm() {
 		err = t.phases(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	if err := t.save(); err != nil {
-		return err
-	}
-	return folder.WriteTensors(t.folder, folder.Model, folder.Tensors{}.Take("", t.Weights), struct{}{})
+	return t.team.Do("the model", func() error {
+		if t.ClosedForm() {
+			if err := t.solve(ctx); err != nil {
+				return err
+			}
+		}
+		if err := t.save(); err != nil {
+			return err
+		}
+		t.draw(ctx)
+		return folder.WriteTensors(t.folder, folder.Model, folder.Tensors{}.Take("", t.Weights), struct{}{})
+	})
 }

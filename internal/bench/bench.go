@@ -8,12 +8,16 @@ import (
 	"math/rand/v2"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/pretext/pretext/engine"
 	"github.com/pretext/pretext/internal/kernels"
 	"github.com/pretext/pretext/internal/recipe"
+	"github.com/pretext/pretext/internal/team"
 )
 
 const rate = 1e-3
@@ -31,6 +35,10 @@ type Result struct {
 	// Kernels is the CPU's set, or "cuda-tf32" or "cuda-float32".
 	Kernels string `json:"kernels"`
 	Threads int    `json:"threads"`
+	// Ranks shared the Batch. Each has so many Threads, and adds a gradient of GradientBytes to a step's sum.
+	Ranks         int   `json:"ranks"`
+	Batch         int   `json:"batch"`
+	GradientBytes int64 `json:"gradient_bytes"`
 	// PeakBytes is the process's largest resident size while it ran this network, which
 	// does not count a GPU's memory.
 	PeakBytes int64 `json:"peak_bytes"`
@@ -53,10 +61,12 @@ type Options struct {
 
 // Run times forward, backward and Adam on random data, after three steps to warm up.
 // As in training, a GPU is sent a batch for every step, during the step before.
+// The context's team shares the batch as it does in training.
 func Run(ctx context.Context, n Network, o Options) (Result, error) {
 	debug.FreeOSMemory()
 	resetPeakMemory()
-	stepper, err := n.compile(o.Device)
+	ranks, weights := team.Of(ctx), engine.NewWeights(0)
+	stepper, err := n.compile(o.Device, weights, ranks)
 	if err != nil {
 		return Result{}, err
 	}
@@ -68,9 +78,16 @@ func Run(ctx context.Context, n Network, o Options) (Result, error) {
 		}
 	}
 	var times []time.Duration
-	for step, total := -3, time.Duration(0); step < 3 || total < o.Duration; step++ {
+	more := []float32{1} // how many ranks want another step
+	for step, total := -3, time.Duration(0); more[0] > 0; step++ {
 		start := time.Now()
 		loss, err := stepper.StepAhead(rate, func() {})
+		if more[0] = 0; step < 2 || total+time.Since(start) < o.Duration {
+			more[0] = 1
+		}
+		if err == nil {
+			err = ranks.Sum(more)
+		}
 		if step >= 0 {
 			times = append(times, time.Since(start))
 			total += times[step]
@@ -84,15 +101,20 @@ func Run(ctx context.Context, n Network, o Options) (Result, error) {
 			return Result{}, fmt.Errorf("the loss of %s is %v, so its time means nothing", n.Name, loss)
 		}
 	}
-	seconds := median(times)
+	seconds, flops := median(times), stepper.Flops()/float64(ranks.Rows(n.Batch).Count)*float64(n.Batch)
 	r := Result{
-		Network: n.Name, Milliseconds: 1e3 * seconds, SamplesPerSecond: float64(n.Batch) / seconds, GFlops: stepper.Flops() / seconds / 1e9,
-		Kernels: o.Device.Kernels, Threads: o.Device.Threads, PeakBytes: peakMemory(),
+		Network: n.Name, Milliseconds: 1e3 * seconds, SamplesPerSecond: float64(n.Batch) / seconds, GFlops: flops / seconds / 1e9,
+		Kernels: o.Device.Kernels, Threads: o.Device.Threads, PeakBytes: peakMemory(), Ranks: ranks.Size, Batch: n.Batch,
+	}
+	for _, name := range weights.Names() {
+		if t, _ := weights.Get(name); !strings.HasSuffix(name, engine.StatsSuffix) {
+			r.GradientBytes += 4 * int64(len(t.Data))
+		}
 	}
 	if o.Device.Kind == "cuda" {
 		r.Kernels = "cuda-" + o.Device.Precision
 	} else {
-		r.PeakGFlops, err = peak(o.Device)
+		r.PeakGFlops, err = peak(o.Device, ranks)
 	}
 	if err == nil && o.Ops {
 		r.Ops, err = profile(stepper, max(3, len(times)/2))
@@ -125,8 +147,8 @@ func median(times []time.Duration) float64 {
 	return (times[len(times)/2] + times[(len(times)-1)/2]).Seconds() / 2
 }
 
-// peak is the best of a few bursts of multiply-adds on every thread, in GFLOP/s.
-func peak(device engine.Device) (best float64, err error) {
+// peak is the best of a few bursts of multiply-adds on every thread, in GFLOP/s, added up over the ranks.
+func peak(device engine.Device, ranks *team.Team) (best float64, err error) {
 	set, err := kernels.Choose(device.Kernels)
 	if err != nil {
 		return 0, err
@@ -140,5 +162,6 @@ func peak(device engine.Device) (best float64, err error) {
 		threads.Wait()
 		best = max(best, flops[0]*float64(len(flops))/time.Since(start).Seconds()/1e9)
 	}
-	return best, nil
+	all, err := team.Gather(ranks, "the peak", best)
+	return floats.Sum(all), err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/pretext/pretext/data"
 	"github.com/pretext/pretext/engine"
 	"github.com/pretext/pretext/internal/recipe"
+	"github.com/pretext/pretext/internal/team"
 	"github.com/pretext/pretext/losses"
 	"github.com/pretext/pretext/models"
 )
@@ -47,12 +48,13 @@ func Find(names []string) ([]Network, error) {
 	return found, nil
 }
 
-func (n Network) compile(device engine.Device) (*recipe.Stepper, error) {
-	phase, setup, err := n.phase(n.Batch)
+func (n Network) compile(device engine.Device, weights *engine.Weights, ranks *team.Team) (*recipe.Stepper, error) {
+	rows := ranks.Rows(n.Batch)
+	phase, setup, err := n.phase(rows.Count)
 	if err != nil {
 		return nil, err
 	}
-	setup.Weights, setup.Device = engine.NewWeights(0), device
+	setup.Weights, setup.Device, setup.Group, setup.Share = weights, device, ranks.Link, rows.Share
 	setup.Optimiser = &configs.Optimiser{Kind: "adam", Momentum: 0.9, Beta2: 0.999}
 	return phase.Compile(setup)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -9,12 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pretext/pretext/internal/bench"
+	"github.com/pretext/pretext/internal/team"
 )
 
 func (a *app) bench() *cobra.Command {
 	var device deviceFlags
 	var options bench.Options
 	var seconds float64
+	var batch int
 	c := a.command("bench [NETWORK]...", "Time a whole training step: forward, backward and Adam",
 		"  pretext bench\n  pretext bench context32 --ops",
 		func(ctx context.Context, args []string) error {
@@ -22,12 +25,16 @@ func (a *app) bench() *cobra.Command {
 			if err != nil {
 				return usageError{err}
 			}
-			if options.Device, err = device.resolve(); err != nil {
+			if batch < 0 {
+				return usageError{fmt.Errorf("--batch is %d; it must be at least 1", batch)}
+			}
+			if options.Device, err = device.resolveFor(team.Of(ctx)); err != nil {
 				return err
 			}
 			options.Duration = time.Duration(seconds * float64(time.Second))
 			var results []bench.Result
 			for _, n := range networks {
+				n.Batch = cmp.Or(batch, n.Batch)
 				r, err := bench.Run(ctx, n, options)
 				if err != nil {
 					return err
@@ -45,6 +52,7 @@ func (a *app) bench() *cobra.Command {
 	c.Long = c.Short + ".\n\nThe networks are mlp, autoencoder, context32 and context128; and masked, if it is named."
 	c.Flags().BoolVar(&options.Ops, "ops", false, "also show where a step's time goes")
 	c.Flags().Float64Var(&seconds, "seconds", 3, "how long to time each network")
+	c.Flags().IntVar(&batch, "batch", 0, "time `N` samples a step (default: each network's own number)")
 	c.Flags().StringVar(&device.device.Precision, "precision", "tf32", "of a GPU's products: tf32 or float32")
 	device.addTo(c)
 	return c
@@ -88,5 +96,9 @@ func writeBench(w io.Writer, results []bench.Result) {
 	for _, r := range results {
 		fmt.Fprintf(w, "%-12s %9.2f %10.0f %8.0f %7.0f%% %10d\n", r.Network, r.Milliseconds, r.SamplesPerSecond, r.GFlops, 100*r.GFlops/peak, r.PeakBytes>>20)
 	}
-	fmt.Fprintf(w, "\nMedians, with the %s kernels on %s, whose multiply-add peak measures %.0f GFLOP/s.\n", results[0].Kernels, plural(results[0].Threads, "thread"), peak)
+	on := plural(results[0].Threads, "thread")
+	if ranks := results[0].Ranks; ranks > 1 {
+		on = fmt.Sprintf("%d ranks of %s", ranks, on)
+	}
+	fmt.Fprintf(w, "\nMedians, with the %s kernels on %s, whose multiply-add peak measures %.0f GFLOP/s.\n", results[0].Kernels, on, peak)
 }

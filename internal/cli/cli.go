@@ -14,6 +14,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/pretext/pretext/internal/team"
 )
 
 // Exit statuses.
@@ -28,6 +30,7 @@ type app struct {
 	out, log io.Writer // results; progress and warnings
 	json     bool
 	running  bool // the command line was understood
+	job      job
 }
 
 // usageError is a mistake in the command line that a command finds itself.
@@ -49,21 +52,22 @@ func Main(args []string) int {
 	root := a.root()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
+	return a.job.leave(a.failure(command, err), os.Stderr)
+}
+
+// failure gives a command's error its words and its exit status.
+func (a *app) failure(command *cobra.Command, err error) *team.Failure {
 	switch {
 	case err == nil:
-		return 0
+		return nil
 	case errors.Is(err, context.Canceled):
-		fmt.Fprintln(a.log, "pretext: interrupted"+strings.TrimPrefix(err.Error(), context.Canceled.Error()))
-		return exitInterrupted
+		return &team.Failure{Status: exitInterrupted, Message: "interrupted" + strings.TrimPrefix(err.Error(), context.Canceled.Error())}
 	case !a.running:
-		fmt.Fprintf(a.log, "pretext: %s; see %s --help\n", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())
-		return exitUsage
+		return &team.Failure{Status: exitUsage, Message: fmt.Sprintf("%s; see %s --help", strings.Join(strings.Fields(err.Error()), " "), command.CommandPath())}
+	case errors.As(err, new(usageError)):
+		return &team.Failure{Status: exitUsage, Message: err.Error()}
 	}
-	fmt.Fprintln(a.log, "pretext:", err)
-	if errors.As(err, new(usageError)) {
-		return exitUsage
-	}
-	return exitFailure
+	return &team.Failure{Status: exitFailure, Message: err.Error()}
 }
 
 func (a *app) root() *cobra.Command {
@@ -102,7 +106,11 @@ func (a *app) command(use, short, example string, do func(ctx context.Context, a
 		},
 		RunE: func(c *cobra.Command, args []string) error {
 			a.running = true
-			return do(c.Context(), args)
+			ctx, err := a.join(c.Context(), c)
+			if err != nil {
+				return err
+			}
+			return do(ctx, args)
 		},
 	}
 }

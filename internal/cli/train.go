@@ -14,6 +14,7 @@ import (
 	"github.com/pretext/pretext/data"
 	"github.com/pretext/pretext/internal/folder"
 	"github.com/pretext/pretext/internal/recipe"
+	"github.com/pretext/pretext/internal/team"
 	"github.com/pretext/pretext/training"
 )
 
@@ -33,7 +34,8 @@ func (a *app) train() *cobra.Command {
 	c = a.command("train [DATA]", "Train an encoder without labels, and write a run folder",
 		`  pretext train photos --out runs/photos
   pretext train photos --recipe inpaint --epochs 5 --set image.size=96x72
-  pretext train --resume --out runs/photos`,
+  pretext train --resume --out runs/photos
+  mpirun -n 8 --bind-to none pretext train photos --out runs/photos`,
 		func(ctx context.Context, args []string) error {
 			for flag, key := range keys {
 				if value := c.Flag(flag).Value.String(); c.Flag(flag).Changed {
@@ -68,14 +70,11 @@ func (a *app) train() *cobra.Command {
 	return c
 }
 
-// sources says where the settings come from. A run that is resumed gives its own.
+// sources says where the settings come from.
 func (f trainFlags) sources(args []string) configs.Sources {
 	from := configs.Sources{File: f.config, Environment: os.Environ(), Set: append(f.set, f.settings()...)}
 	if len(args) > 0 {
 		from.Set = append(from.Set, "data.path="+args[0])
-	}
-	if resumed := folder.Folder(f.out); f.options.Resume && f.out != "" && f.config == "" && resumed.IsRun() {
-		from.File = resumed.Path(folder.Config)
 	}
 	return from
 }
@@ -110,33 +109,33 @@ func loadFor(from configs.Sources) (configs.Settings, error) {
 	return load(from)
 }
 
-func (a *app) runTrain(ctx context.Context, f trainFlags, args []string) (err error) {
-	if f.options.Device, err = f.resolve(); err != nil {
-		return err
-	}
-	if resumed := folder.Folder(f.out); f.options.Resume && f.out != "" && resumed.IsRun() {
-		if _, _, err := resumed.Describe(); err != nil { // before its settings are blamed on the user
-			return err
-		}
-	}
+// load gives the settings, which must name the data.
+func (f trainFlags) load(args []string) (configs.Settings, error) {
 	s, err := load(f.sources(args))
 	if err != nil {
-		return err
+		return s, err
 	}
 	if s.Data.Path == "" {
-		return usageError{errors.New("DATA is missing; name a folder of images or a table, as in pretext train photos")}
+		return s, usageError{errors.New("DATA is missing; name a folder of images or a table, as in pretext train photos")}
 	}
-	if s, err = loadFor(f.sources(args)); err != nil {
+	return loadFor(f.sources(args))
+}
+
+func (a *app) runTrain(ctx context.Context, f trainFlags, args []string) (err error) {
+	ranks := team.Of(ctx)
+	if f.options.Device, err = f.resolveFor(ranks); err != nil {
+		return err
+	}
+	s, err := f.loadResumed(ranks, args)
+	if err != nil {
 		return err
 	}
 	named := f.out != ""
 	name := func() string { return runName(s.Data.Path, s.Recipe, f.options.Resume || f.options.Overwrite) }
 	if !named {
-		if f.out = name(); f.options.Resume && folder.Folder(f.out).IsRun() {
-			return a.runTrain(ctx, f, args) // with that run's own settings
-		}
+		f.out = name()
 	}
-	if err := training.Admit(f.out, f.options); err != nil {
+	if err := ranks.Do("the run folder", func() error { return training.Admit(f.out, f.options) }); err != nil {
 		return err
 	}
 	set, err := a.read(func(progress func(done, total int)) (*data.Set, error) {
@@ -183,6 +182,7 @@ func (a *app) fit(ctx context.Context, dir string, s configs.Settings, set *data
 		o.Device.Precision = s.Precision
 		fmt.Fprintf(a.log, "Training %s into %s, %s, on %v. Of %s, %d are held out.\n", s.Recipe, dir, length,
 			o.Device, plural(set.Len(), "sample"), len(set.Test()))
+		describeRanks(a.log, team.Of(ctx), s)
 	}
 	o.Progress = func(p training.Progress) {
 		smooth = 0.9*cmp.Or(smooth, p.Loss) + 0.1*p.Loss

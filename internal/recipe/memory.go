@@ -15,17 +15,17 @@ import (
 // bytesPerWeight covers a weight, its gradient and the optimiser's two moments.
 const bytesPerWeight = 16
 
-// CheckMemory refuses a recipe whose step needs more than limit bytes, before they are allocated. Making a graph
-// allocates its weights, so those are judged first, by a lower bound from the settings.
-func (r *Recipe) CheckMemory(weights *engine.Weights, limit int64) error {
+// CheckMemory refuses a recipe whose step on so many rows needs more than limit bytes, before they are allocated.
+// Making a graph allocates its weights, so those are judged first, by a lower bound from the settings.
+func (r *Recipe) CheckMemory(weights *engine.Weights, rows int, limit int64) error {
 	need := bytesPerWeight * r.leastWeights()
 	if need <= float64(limit) {
 		var err error
-		if need, err = r.stepBytes(weights); err != nil || need <= float64(limit) {
+		if need, err = r.stepBytes(weights, rows); err != nil || need <= float64(limit) {
 			return err
 		}
 	}
-	return fmt.Errorf("a step of this model needs about %s of memory or more, and the machine has %s; lower train.batch, model.widths or the samples' size (image.size, data.vocabulary)",
+	return fmt.Errorf("a step of this model needs about %s of memory or more, and this process can have %s; lower train.batch, model.widths or the samples' size (image.size, data.vocabulary)",
 		host.Size(int64(min(need, 1e18))), host.Size(limit))
 }
 
@@ -64,9 +64,9 @@ func (r *Recipe) leastWeights() (n float64) {
 }
 
 // stepBytes estimates a training step from its graph. Fusion and reuse spare about half of the layers' outputs.
-func (r *Recipe) stepBytes(weights *engine.Weights) (float64, error) {
+func (r *Recipe) stepBytes(weights *engine.Weights, rows int) (float64, error) {
 	g := engine.NewGraph(weights)
-	goals := r.Whole().Build(g, r.Setup(r.Settings.Train.Batch, weights, engine.Device{}).Inputs(g), engine.Training)
+	goals := r.Whole().Build(g, r.Setup(rows, weights, engine.Device{}).Inputs(g), engine.Training)
 	if g.Err() != nil {
 		return 0, g.Err()
 	}

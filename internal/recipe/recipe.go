@@ -186,3 +186,11 @@ func Grid(s data.Shape, most int) (height, width int) {
 		}
 	}
 }
+
+// Normalises reports whether a model, or the head that goes with it, has batch norm.
+func Normalises(m configs.Model) bool {
+	if m.Kind == "stack" {
+		return m.Code == "binary"
+	}
+	return convolves(m)
+}

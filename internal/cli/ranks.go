@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pretext/pretext/configs"
+	"github.com/pretext/pretext/engine"
+	"github.com/pretext/pretext/internal/cuda"
+	"github.com/pretext/pretext/internal/host"
+	"github.com/pretext/pretext/internal/mpi"
+	"github.com/pretext/pretext/internal/recipe"
+	"github.com/pretext/pretext/internal/team"
+)
+
+// leavingPatience is how long a rank that has failed waits for the others to hear of it, before it has them killed.
+const leavingPatience = 5 * time.Second
+
+// job is this process's part in what a launcher has started.
+type job struct {
+	*team.Team
+	world *mpi.World // nil without a launcher
+}
+
+// join meets the other ranks if a launcher has started several, and silences all but rank 0.
+func (a *app) join(ctx context.Context, c *cobra.Command) (context.Context, error) {
+	launch := mpi.Detect(os.Getenv)
+	if launch.Size == 1 {
+		return ctx, nil
+	}
+	if c.Name() != "train" && c.Name() != "bench" {
+		if launch.Rank == 0 {
+			fmt.Fprintf(a.log, "Only train and bench share their work among ranks; each of the %d runs %s by itself.\n", launch.Size, c.Name())
+		}
+		return ctx, nil
+	}
+	world, err := mpi.Join(launch)
+	if err != nil {
+		return ctx, err
+	}
+	if world.Rank > 0 {
+		a.out, a.log = io.Discard, io.Discard
+		c.SetErr(io.Discard)
+	}
+	machine, _ := os.Hostname() // without names, all ranks count as neighbours
+	a.job.world = world
+	if a.job.Team, err = team.Form(world, world.Rank, world.Size, machine); err != nil {
+		return ctx, err
+	}
+	return team.With(ctx, a.job.Team), team.Agree(a.job.Team, "the program", c.Name()+" of pretext "+version(), func(theirs, leaders string) string {
+		if theirs == leaders {
+			return ""
+		}
+		return fmt.Sprintf("runs %s, and rank 0 %s; run the same on every rank", theirs, leaders)
+	})
+}
+
+// leave ends the job, says once why it failed, and returns the exit status.
+func (j job) leave(own *team.Failure, log io.Writer) int {
+	verdict, lost := own, error(nil)
+	if j.world != nil {
+		verdict, lost = j.await(own)
+	}
+	if lost != nil {
+		if own == nil {
+			own = &team.Failure{Status: exitFailure, Message: lost.Error()}
+		}
+		fmt.Fprintf(log, "pretext: %s: %s\n", j.Name(j.Rank), own.Message)
+		time.Sleep(100 * time.Millisecond) // for the launcher to pass that on
+		j.world.Abort(own.Status)
+		return own.Status
+	}
+	if verdict != nil && (j.world == nil || j.Leads()) {
+		fmt.Fprintln(log, "pretext:", verdict.Message)
+	}
+	if j.world != nil && j.world.Close() != nil {
+		j.world.Abort(exitFailure)
+	}
+	if verdict == nil {
+		return 0
+	}
+	return verdict.Status
+}
+
+// await is Leave, but a rank that has failed does not wait for long.
+func (j job) await(own *team.Failure) (*team.Failure, error) {
+	var verdict *team.Failure
+	var patience <-chan time.Time
+	if own != nil {
+		patience = time.After(leavingPatience)
+	}
+	left := make(chan error, 1)
+	go func() {
+		var err error
+		verdict, err = j.Leave(own)
+		left <- err
+	}()
+	select {
+	case err := <-left:
+		return verdict, err
+	case <-patience:
+		return nil, errors.New("the other ranks do not answer")
+	}
+}
+
+// seat is where a rank computes.
+type seat struct {
+	Cores []int
+	GPU   string
+}
+
+// resolveFor is resolve for one rank of a team. Unless told otherwise, ranks that may use the same cores divide them.
+func (f *deviceFlags) resolveFor(ranks *team.Team) (engine.Device, error) {
+	asked := f.device.Threads
+	device, err := f.resolve()
+	if err != nil || ranks.Size == 1 {
+		return device, err
+	}
+	mine := seat{Cores: host.Cores()}
+	if device.Kind == "cuda" {
+		gpu, err := cuda.Open(cuda.Precision(device.Precision))
+		if err != nil {
+			return device, err
+		}
+		mine.GPU = gpu.Place()
+	}
+	seats, err := team.Gather(ranks, "the devices", mine)
+	if err != nil {
+		return device, err
+	}
+	rivals, sharers, used := 0, 0, map[int]bool{}
+	for rank, s := range seats {
+		if ranks.Hosts[rank] != ranks.Hosts[ranks.Rank] {
+			continue
+		}
+		if slices.ContainsFunc(s.Cores, func(core int) bool { return slices.Contains(mine.Cores, core) }) {
+			rivals++
+		}
+		if s.GPU != "" && s.GPU == mine.GPU {
+			sharers++
+		}
+		for _, core := range s.Cores {
+			used[core] = true
+		}
+	}
+	log := f.command.ErrOrStderr()
+	if sharers > 1 {
+		fmt.Fprintf(log, "%d ranks share the GPU at %s, which is slower than one alone; start a rank for each GPU.\n", sharers, mine.GPU)
+	}
+	if all := host.AllCores(); len(used) < all/2 && os.Getenv("SLURM_JOB_ID") == "" && asked == 0 {
+		fmt.Fprintf(log, "The ranks on this machine are bound to %d of its %d cores; mpirun --bind-to none lets them use all.\n", len(used), all)
+	}
+	most := runtime.GOMAXPROCS(0)
+	if asked == 0 {
+		device.Threads = max(1, min(most, len(mine.Cores)/max(1, rivals)))
+	}
+	runtime.GOMAXPROCS(max(most, device.Threads+1)) // MPI's thread must not wait for a turn
+	f.device = device
+	return device, nil
+}
+
+// describeRanks goes on from the sentence that training starts with.
+func describeRanks(w io.Writer, ranks *team.Team, s configs.Settings) {
+	const fewForNorm = 8
+	if ranks.Size == 1 {
+		return
+	}
+	if s.Train.Steps == 0 {
+		fmt.Fprintln(w, "Rank 0 solves a closed form alone.")
+		return
+	}
+	batch := s.Train.Batch
+	busy, machines := ranks.Busy(batch), len(slices.Compact(slices.Sorted(slices.Values(ranks.Hosts))))
+	fmt.Fprintf(w, "%d ranks on %s share each batch.\n", ranks.Size, plural(machines, "machine"))
+	switch {
+	case busy < ranks.Size:
+		fmt.Fprintf(w, "A batch of %d has work for only %d of them; raise train.batch, or start fewer.\n", batch, busy)
+	case recipe.Normalises(s.Model) && batch/busy < fewForNorm:
+		fmt.Fprintf(w, "Batch norm sees only a rank's %d samples, which is noisy; raise train.batch to %d, or start fewer ranks.\n", batch/busy, fewForNorm*busy)
+	}
+}

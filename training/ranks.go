@@ -1,0 +1,145 @@
+package training
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/pretext/pretext/configs"
+	"github.com/pretext/pretext/engine"
+	"github.com/pretext/pretext/internal/aligned"
+	"github.com/pretext/pretext/internal/folder"
+	"github.com/pretext/pretext/internal/recipe"
+	"github.com/pretext/pretext/internal/team"
+)
+
+// moved gives s with those settings of other that may differ between two machines or two
+// starts of one run. Files are compared by their content instead.
+func moved(s, other configs.Settings) configs.Settings {
+	d := other.Data
+	s.Data.Path, s.Data.Labels, s.Data.Strict, s.Data.Memory, s.Data.Cache = d.Path, d.Labels, d.Strict, d.Memory, d.Cache
+	s.Checkpoint = other.Checkpoint
+	return s
+}
+
+// agreeOnSettings refuses ranks that would train different runs.
+func agreeOnSettings(ranks *team.Team, s configs.Settings) error {
+	return team.Agree(ranks, "the settings", s, func(theirs, leaders configs.Settings) string {
+		theirs = moved(theirs, leaders)
+		for own, first := range map[*string]string{&theirs.Data.Paired: leaders.Data.Paired, &theirs.Model.From: leaders.Model.From} {
+			if *own != "" && first != "" {
+				*own = first
+			}
+		}
+		if differ := theirs.Differences(leaders); len(differ) > 0 {
+			return "differs from rank 0 in " + strings.Join(differ, ", ") + "; give every rank the same flags, file of settings and PRETEXT_ variables"
+		}
+		return ""
+	})
+}
+
+// basis is all but the settings that a rank's steps depend on.
+type basis struct {
+	Train, Test     int
+	Record, Weights uint64
+	Device          string
+}
+
+// agree refuses ranks that differ in their data, their first weights or their arithmetic.
+func (t *trainer) agree() error {
+	if t.team.Size == 1 {
+		return nil
+	}
+	record := t.Record
+	if !t.Settings.Train.Supervised {
+		record.Classes = nil // only rank 0's are kept
+	}
+	text, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	mine := basis{Train: len(record.Train), Test: len(record.Test), Record: xxhash.Sum64(text), Device: "the GPU"}
+	if t.Device.Kind == "cpu" {
+		mine.Device = "the CPU's " + t.Device.Kernels + " kernels"
+	}
+	for _, name := range t.Weights.Names() {
+		if tensor, _ := t.Weights.Get(name); t.Settings.Model.From != "" && strings.HasPrefix(name, recipe.EncoderPrefix) {
+			mine.Weights += xxhash.Sum64(aligned.Bytes(tensor.Data))
+		}
+	}
+	err = team.Agree(t.team, "what to train", mine, func(theirs, leaders basis) string {
+		switch {
+		case theirs.Train != leaders.Train || theirs.Test != leaders.Test:
+			return fmt.Sprintf("has %d training and %d test samples, and rank 0 has %d and %d; give every rank the same data", theirs.Train, theirs.Test, leaders.Train, leaders.Test)
+		case theirs.Record != leaders.Record:
+			return "has as many samples as rank 0, but their content, order or labels differ; give every rank the same data"
+		case theirs.Weights != leaders.Weights:
+			return "starts from other weights than rank 0; give every rank the same run with --from"
+		case theirs.Device != leaders.Device:
+			return fmt.Sprintf("uses %s, and rank 0 %s, so their weights would drift apart; choose for all with --device or --kernels", theirs.Device, leaders.Device)
+		}
+		return ""
+	})
+	if err != nil {
+		return err
+	}
+	return agreeOnSettings(t.team, t.Settings) // now that they are resolved
+}
+
+// handOver gives the other ranks the state that rank 0 has taken up, so they need not see the
+// folder. It goes a tensor at a time, to stay within what MPI can count.
+func (t *trainer) handOver() error {
+	if t.team.Size == 1 {
+		return nil
+	}
+	type contents struct {
+		Position []byte
+		Names    []string
+	}
+	var tensors folder.Tensors
+	listed, err := team.Lead(t.team, "the checkpoint", func() (c contents, err error) {
+		tensors = t.tensors()
+		c.Names = slices.Sorted(maps.Keys(tensors))
+		c.Position, err = json.Marshal(t.at)
+		return c, err
+	})
+	if err != nil {
+		return err
+	}
+	received := folder.Tensors{}
+	for _, name := range listed.Names {
+		if received[name], err = team.Lead(t.team, "the checkpoint", func() (engine.Tensor, error) { return tensors[name], nil }); err != nil {
+			return err
+		}
+	}
+	if err := json.Unmarshal(listed.Position, &t.at); err != nil {
+		return err
+	}
+	return t.adopt(received)
+}
+
+// meanLoss is the loss of the whole batch, given that of this rank's rows.
+func (t *trainer) meanLoss(own float64, rows team.Rows) (float64, error) {
+	sum := []float32{float32(own * rows.Share)}
+	err := t.team.Sum(sum)
+	return float64(sum[0]), err
+}
+
+// confer has the ranks decide alike whether to stop, and whether a checkpoint is due.
+func (t *trainer) confer(ctx context.Context, saved time.Time) (stop, due bool, err error) {
+	votes := make([]float32, 2)
+	if ctx.Err() != nil {
+		votes[0] = 1
+	}
+	if every := t.Settings.Checkpoint.Every; t.team.Leads() && (time.Since(saved) > checkpointInterval || every > 0 && t.at.Step%every == 0) {
+		votes[1] = 1
+	}
+	err = t.team.Sum(votes)
+	return votes[0] > 0, votes[1] > 0, err
+}
