@@ -4,6 +4,7 @@ package mpi
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 )
 
@@ -41,7 +42,7 @@ func Detect(getenv func(string) string) Launch {
 		l = Launch{Rank: number("SLURM_PROCID"), Size: number("SLURM_STEP_NUM_TASKS"), Local: number("SLURM_LOCALID")}
 		l.launcher, l.remedy = "srun", "give srun --mpi=pmix for Open MPI or --mpi=pmi2 for MPICH"
 		if getenv("PMIX_RANK") != "" {
-			l.libraries = append(openMPI, mpich...)
+			l.libraries = slices.Concat(openMPI, mpich)
 		} else if getenv("PMI_RANK") != "" {
 			l.libraries = mpich
 		}

@@ -71,7 +71,7 @@ func (l Launch) load() (*library, error) {
 			first = err
 		}
 	}
-	return nil, fmt.Errorf("%s started %d ranks, but its library cannot be loaded (%w); add its folder to LD_LIBRARY_PATH, or give its path in %s", l.launcher, l.Size, first, Variable)
+	return nil, fmt.Errorf("%s started %d ranks, but the library for that cannot be loaded (%w); give yours in LD_LIBRARY_PATH or %s, and %s", l.launcher, l.Size, first, Variable, l.remedy)
 }
 
 func bind(opened dynamic.Library, name string) (*library, error) {

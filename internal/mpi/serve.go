@@ -30,7 +30,8 @@ func (w *World) serve() {
 			case c := <-w.calls:
 				pending = append(pending, c)
 			case status := <-w.aborts:
-				w.ended <- w.failure(w.functions.Abort(w.world, status))
+				w.functions.Abort(w.world, status)
+				close(w.aborted)
 				return
 			case <-idle.C:
 			}

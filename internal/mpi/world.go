@@ -29,6 +29,7 @@ type World struct {
 	hurry   atomic.Bool
 	leaving atomic.Bool
 	aborts  chan int32
+	aborted chan struct{}
 	ended   chan error
 
 	// These are MPI's thread's.
@@ -61,7 +62,7 @@ func Join(l Launch) (*World, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &World{library: lib, vector: set.Vector(), calls: make(chan *call, 256), aborts: make(chan int32, 1), ended: make(chan error, 1)}
+	w := &World{library: lib, vector: set.Vector(), calls: make(chan *call, 256), aborts: make(chan int32, 1), aborted: make(chan struct{}), ended: make(chan error, 1)}
 	joined := make(chan error)
 	go func() {
 		runtime.LockOSThread()
@@ -150,5 +151,5 @@ func (w *World) Close() error {
 // Abort has the launcher end every rank, this one too, with an exit status.
 func (w *World) Abort(status int) {
 	w.aborts <- int32(status)
-	<-w.ended
+	<-w.aborted
 }
