@@ -18,6 +18,7 @@ import (
 	"github.com/pretext/pretext/engine"
 	"github.com/pretext/pretext/internal/folder"
 	"github.com/pretext/pretext/internal/frozen"
+	"github.com/pretext/pretext/internal/picture"
 )
 
 // Part is one kind of measurement.
@@ -68,12 +69,13 @@ type evaluator struct {
 	train, test []int
 	result      *Result
 	chosen      *folder.Predictor // the probe for predict
-	twin        *frozen.Model     // what untrained has made
+	exhibits    picture.Exhibits
+	twin        *frozen.Model // what untrained has made
 }
 
 // Evaluate measures the run in dir on a set that was read with the run's
-// DataOptions. It saves the result there and, given labels, the probe that
-// run.Predict uses. If only the saving fails, it returns the result with the error.
+// DataOptions. It saves the result there, with the samples that a report shows and, given
+// labels, the probe that run.Predict uses. If only the saving fails, it returns the result with the error.
 func Evaluate(ctx context.Context, dir string, set *data.Set, o Options) (*Result, error) {
 	f := folder.Folder(dir)
 	e, err := newEvaluator(f, set, o)
@@ -116,7 +118,7 @@ func newEvaluator(f folder.Folder, set *data.Set, o Options) (*evaluator, error)
 		e.result.Layers = append(e.result.Layers, Layer{Name: l.Name, Width: l.Cols})
 	}
 	if !e.Record.Matches(e.set) {
-		e.note(fmt.Sprintf("The data has changed since training, when it had %d samples; it has %d now. None that the encoder was trained on counts as held out.",
+		e.note(everyPart, fmt.Sprintf("The data has changed since training, when it had %d samples; it has %d now. None that the encoder was trained on counts as held out.",
 			len(e.Record.Train)+len(e.Record.Test), e.set.Len()))
 	}
 	if o.Column != nil {
@@ -138,6 +140,9 @@ func (e *evaluator) measure(ctx context.Context) error {
 		if err := e.independence(ctx); err != nil {
 			return err
 		}
+	}
+	if err := e.showPredictions(ctx); err != nil {
+		return err
 	}
 	if !e.canDecode() {
 		return nil
@@ -172,11 +177,9 @@ func (e *evaluator) canDecode() bool {
 	if len(e.test) > 0 && len(e.train) >= 2 {
 		return true
 	}
-	e.note(fmt.Sprintf("There are %d samples to fit decoders to and %d held out, so reconstruction and deficiency cannot be measured; add data, or train with another split.test.", len(e.train), len(e.test)))
+	e.note(everyPart, fmt.Sprintf("There are %d samples to fit decoders to and %d held out, so reconstruction and deficiency cannot be measured; add data, or train with another split.test.", len(e.train), len(e.test)))
 	return false
 }
-
-func (e *evaluator) note(sentence string) { e.result.Notes = append(e.result.Notes, sentence) }
 
 // identity hashes the samples, side by side.
 func (e *evaluator) identity() string {
@@ -199,41 +202,4 @@ func (e *evaluator) labelIdentity() string {
 		sum += xxhash.Sum64String(fmt.Sprintln(e.set.Digest(i), e.set.Numeric(), e.set.Label(i)))
 	}
 	return fmt.Sprintf("%016x", sum)
-}
-
-// save adds the parts of the last result that this one did not measure.
-func (e *evaluator) save(f folder.Folder) error {
-	unlock, err := f.Lock()
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	saved := *e.result
-	saved.Layers = slices.Clone(saved.Layers)
-	var last Result
-	if len(e.options.Only) > 0 && folder.ReadJSON(f, folder.Eval, &last) == nil && last.Data == saved.Data && len(last.Layers) == len(saved.Layers) {
-		saved.Labels = cmp.Or(saved.Labels, last.Labels)
-		alike := saved.Labels == last.Labels
-		if alike && !e.options.wants(Independence) {
-			saved.Independence = last.Independence
-		}
-		for i, old := range last.Layers {
-			l := &saved.Layers[i]
-			if alike && !e.options.wants(Probes) {
-				l.Width, l.LayerProbes, saved.Probing = old.Width, old.LayerProbes, last.Probing
-			}
-			if !e.options.wants(Reconstructions) {
-				l.Reconstruction, saved.Tolerance = old.Reconstruction, last.Tolerance
-			}
-			if !e.options.wants(Deficiencies) {
-				l.Deficiency, l.ColumnDeficiency, l.ExactDeficiency, saved.Stack = old.Deficiency, old.ColumnDeficiency, old.ExactDeficiency, last.Stack
-			}
-		}
-	}
-	if e.chosen != nil {
-		if err := e.chosen.Save(f); err != nil {
-			return err
-		}
-	}
-	return folder.WriteJSON(f, folder.Eval, saved)
 }

@@ -170,6 +170,21 @@ func TestOnlyKeepsTheOtherParts(t *testing.T) {
 	}
 }
 
+func TestOnlyKeepsTheNotesOfTheOtherPartsAndNoStaleOne(t *testing.T) {
+	r := onTable(t, 60)
+	unlabelled := r.Read(t, fixture.Table(t, 60, func(int, float64, float64) string { return fixture.Classes[0] }))
+	hints := func() int { return strings.Count(fixture.Get(t, r.Dir, folder.Eval), "Probes need at least") }
+	evaluate(t, r, unlabelled)
+	for _, part := range []evaluation.Part{evaluation.Reconstructions, evaluation.Probes, evaluation.Deficiencies} {
+		if evaluate(t, r, unlabelled, part); hints() != 1 {
+			t.Errorf("after %s alone, the probes' note is there %d times", part, hints())
+		}
+	}
+	if evaluate(t, r, r.Set, evaluation.Probes); hints() != 0 {
+		t.Error("the note that there are no labels outlived the probes' next run")
+	}
+}
+
 func TestOnlyKeepsNothingOfOtherLabels(t *testing.T) {
 	r := onTable(t, 60)
 	evaluate(t, r, r.Set, evaluation.Probes)

@@ -58,6 +58,9 @@ func (e *evaluator) decode(ctx context.Context) error {
 			return err
 		}
 	}
+	if e.options.wants(Reconstructions) {
+		e.showReconstructions(f)
+	}
 	if e.options.wants(Deficiencies) {
 		if f.stack, err = e.scoreStack(ctx, f.ground); err != nil {
 			return err

@@ -25,12 +25,12 @@ func (e *evaluator) independence(ctx context.Context) error {
 	switch {
 	case !dependence.Applies(e.Recipe):
 		if asked {
-			e.note("Independence needs a task that hides one part of a sample from the whole encoder, and this run's does not.")
+			e.note(Independence, "Independence needs a task that hides one part of a sample from the whole encoder, and this run's does not.")
 		}
 		return nil
 	case len(labelled) < dependence.FewestRows:
 		if asked || len(labelled) > 0 {
-			e.note(fmt.Sprintf("Independence needs at least %d labels, and was left out.", dependence.FewestRows))
+			e.note(Independence, fmt.Sprintf("Independence needs at least %d labels, and was left out.", dependence.FewestRows))
 		}
 		return nil
 	}
@@ -38,7 +38,7 @@ func (e *evaluator) independence(ctx context.Context) error {
 	r, err := dependence.Measure(ctx, e.Model, e.set, labelled, true)
 	if err != nil {
 		// Labels that are all alike, or all different, are no reason to lose the rest.
-		e.note(fmt.Sprintf("Independence could not be measured: %v.", err))
+		e.note(Independence, fmt.Sprintf("Independence could not be measured: %v.", err))
 		return ctx.Err()
 	}
 	e.result.Independence = &TaskIndependence{*r, r.Terms(len(labelled), math.NaN())}

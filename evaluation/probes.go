@@ -32,8 +32,9 @@ func (e *evaluator) probe(ctx context.Context) error {
 		return err
 	}
 	var rows []Layer
+	near := e.newNeighbours()
 	for _, s := range []source{pixels, layers} {
-		ranked, err := e.rank(ctx, s)
+		ranked, err := e.rank(ctx, s, near)
 		if err != nil {
 			return err
 		}
@@ -48,6 +49,7 @@ func (e *evaluator) probe(ctx context.Context) error {
 	for i := range e.result.Layers {
 		e.result.Layers[i].LayerProbes = rows[i].LayerProbes
 	}
+	e.showNeighbours(near)
 	return nil
 }
 
@@ -57,28 +59,28 @@ func (e *evaluator) design(strict bool) (*design, error) {
 	kind, train, test := cmp.Or(o.Probe, probe.Ridge), e.train, e.test
 	d := newDesign(e.set, train, test, strict, seed)
 	if d == nil {
-		e.note(fmt.Sprintf("Probes need at least %d labels, of two kinds or more, and were left out; give class folders, --labels FILE or --label-column NAME.", fewestLabels))
+		e.note(Probes, fmt.Sprintf("Probes need at least %d labels, of two kinds or more, and were left out; give class folders, --labels FILE or --label-column NAME.", fewestLabels))
 		return nil, nil
 	}
 	if labels := len(d.samples); d.count > max(20, labels/5) && !slices.ContainsFunc(e.set.Classes(), isWord) {
 		hint := fmt.Sprintf("The %d labels are read as %d classes; if they are amounts, add --target number.", labels, d.count)
 		if d.count > max(1000, labels/2) {
-			e.note(hint + " Probes were left out.")
+			e.note(Probes, hint+" Probes were left out.")
 			return nil, nil
 		}
-		e.note(hint)
+		e.note(Probes, hint)
 	}
 	if e.Settings.Split.Group != "" {
-		e.note("The probes' intervals take samples to be independent, and are too narrow if those of one group are alike.")
+		e.note(Probes, "The probes' intervals take samples to be independent, and are too narrow if those of one group are alike.")
 	}
 	if labels := len(d.samples); kind != probe.Ridge && labels > mostLabels {
 		some := func(side []int) []int { return thin(side, max(fewLabels, len(side)*mostLabels/labels), seed) }
 		fewer := newDesign(e.set, some(train), some(test), strict, seed)
 		d = cmp.Or(fewer, d)
-		e.note(fmt.Sprintf("The probe %s holds its features in memory, so it had %d of the %d labels; ridge takes any number.", kind, len(d.samples), labels))
+		e.note(Probes, fmt.Sprintf("The probe %s holds its features in memory, so it had %d of the %d labels; ridge takes any number.", kind, len(d.samples), labels))
 	}
 	if d.dealt && len(d.folds) == 1 {
-		e.note("Too few labels lie on one side of the split, so the probes held out a fifth of the labels themselves.")
+		e.note(Probes, "Too few labels lie on one side of the split, so the probes held out a fifth of the labels themselves.")
 	}
 	return d, d.configure(probe.Options{Kind: kind, Components: o.Components, Threads: e.Device.Threads}, o.Curve, o.Progress)
 }
@@ -114,13 +116,13 @@ func (o ProbeOptions) withFeatures(names []string) []string {
 }
 
 // rank gives a row for each of a source's sets, with its effective rank on training samples.
-func (e *evaluator) rank(ctx context.Context, s source) ([]Layer, error) {
-	samples := e.train
-	if len(samples) < 2 {
-		samples = slices.Concat(e.train, e.test)
-	}
-	sets, err := s.collect(ctx, thin(samples, mostRanked, 0), s.sets)
+// Since it has their features, it looks among those for neighbours too.
+func (e *evaluator) rank(ctx context.Context, s source, near *neighbours) ([]Layer, error) {
+	sets, err := s.collect(ctx, near.among, s.sets)
 	if err != nil {
+		return nil, err
+	}
+	if err := near.search(ctx, s, sets); err != nil {
 		return nil, err
 	}
 	rows := make([]Layer, len(sets))

@@ -47,9 +47,9 @@ func (e *evaluator) record(f *fidelity, risk float64) error {
 	}
 	switch {
 	case len(f.ground.views) == 0:
-		e.note("The training samples are all the same, so there is no view to bound deficiency against.")
+		e.note(Deficiencies, "The training samples are all the same, so there is no view to bound deficiency against.")
 	case e.Settings.Split.Group != "":
-		e.note("The deficiency bounds take held-out samples to be independent, and those of one group may not be.")
+		e.note(Deficiencies, "The deficiency bounds take held-out samples to be independent, and those of one group may not be.")
 	}
 	var err error
 	e.result.Stack, err = f.stack.figure(each)

@@ -36,7 +36,7 @@ func (e *evaluator) scoreStack(ctx context.Context, ground *ground) (*stackTally
 		t.start, first = layers[0].Name, 1
 	}
 	if first >= len(layers) {
-		e.note("The sum over a binary stack needs discrete input or a second layer.")
+		e.note(Deficiencies, "The sum over a binary stack needs discrete input or a second layer.")
 		return nil, g.Err()
 	}
 	// An estimate is held against a code, or against the input if that is nil.

@@ -22,16 +22,24 @@ type tally struct {
 	named [][]bool
 
 	own, previous, ownPrevious []float64 // as squares, where there is such a decoder
+
+	// shown are the ground's shown samples, decoded.
+	shown map[int][]float32
 }
 
 func (g *ground) newTally() *tally {
-	return &tally{misses: make([][]bool, len(g.views)), named: make([][]bool, len(g.views))}
+	return &tally{misses: make([][]bool, len(g.views)), named: make([][]bool, len(g.views)), shown: map[int][]float32{}}
 }
 
 // add scores decoded samples, which it first brings into the range of pixels.
 func (t *tally) add(g *ground, kind data.Kind, batch []int, decoded, truth matrix.Dense) {
 	if kind == data.Images {
 		clip(decoded.Data, 0, 1)
+	}
+	for row, sample := range batch {
+		if slices.Contains(g.shown, sample) {
+			t.shown[sample] = slices.Clone(decoded.Row(row))
+		}
 	}
 	t.squares = appendErrors(t.squares, len(batch), decoded.Data, truth.Data, truth.Cols)
 	for i, v := range g.views {

@@ -52,8 +52,10 @@ type view struct {
 type ground struct {
 	// Decoders are fitted to fit, chosen on check, and judged on test.
 	fit, check, test []int
-	basis            *pca.Basis
-	views            []view
+	// shown are the few of test that a report has pictures of.
+	shown []int
+	basis *pca.Basis
+	views []view
 	// levels is nil unless the input is discrete.
 	levels *levels
 }
@@ -62,7 +64,7 @@ type ground struct {
 func (e *evaluator) survey(ctx context.Context, components int) (*ground, error) {
 	order := feed.NewOrder(e.train, len(e.train), 0).Batch(0)
 	checked := min(len(order)/8, 512)
-	g := &ground{check: order[:checked], fit: order[checked:min(len(order), checked+e.options.DecoderSteps*e.decoderBatch())], test: e.test}
+	g := &ground{check: order[:checked], fit: order[checked:min(len(order), checked+e.options.DecoderSteps*e.decoderBatch())], test: e.test, shown: e.shown()}
 
 	e.options.Progress("finding principal components", 0, 1)
 	width := e.Layout.Shape.Size()

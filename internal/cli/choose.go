@@ -16,7 +16,6 @@ import (
 	"github.com/pretext/pretext/configs"
 	"github.com/pretext/pretext/data"
 	"github.com/pretext/pretext/internal/choose"
-	"github.com/pretext/pretext/internal/page"
 	"github.com/pretext/pretext/internal/report"
 	"github.com/pretext/pretext/training"
 )
@@ -26,8 +25,9 @@ func (a *app) choose() *cobra.Command {
 	var source dataFlags
 	var o choose.Options
 	var pairs []string
-	var out string
-	c := a.command("choose DATA", "Rank the recipes for some data with a few labels, within a time budget",
+	var out pageFlag
+	var c *cobra.Command
+	c = a.command("choose DATA", "Rank the recipes for some data with a few labels, within a time budget",
 		"  pretext choose photos --labels labels.csv\n  pretext choose table.csv --label-column kind --budget 30s --out choice.html",
 		func(ctx context.Context, args []string) (err error) {
 			if o.Budget <= 0 {
@@ -36,7 +36,7 @@ func (a *app) choose() *cobra.Command {
 			if o.Device, err = device.resolve(); err != nil {
 				return err
 			}
-			if err := checkPage(out); err != nil {
+			if err := out.check(); err != nil {
 				return err
 			}
 			given := slices.Concat(pairs, slices.Sorted(slices.Values(source.settings())))
@@ -62,17 +62,17 @@ func (a *app) choose() *cobra.Command {
 			}
 			winner := result.Recipes[0]
 			result.Command = trainCommand(args[0], winner.Name, slices.Concat(given, winner.Set))
-			p := report.Choice(result)
 			err = show(a, result, func(w io.Writer) {
-				p.WriteText(w)
+				report.Choice(result).WriteText(w)
 				fmt.Fprintf(w, "Train it in full with:\n\n  %s\n", result.Command)
 			})
-			p.Blocks = slices.Insert(p.Blocks, 0, page.Block(page.Paragraph("Train it in full with: "+result.Command)))
+			p := report.ChoicePage(result)
+			p.Blocks = append(p.Blocks, flagSettings(c)...)
 			return errors.Join(err, a.savePage(p, out))
 		})
 	c.Flags().DurationVar(&o.Budget, "budget", 5*time.Minute, "the most `TIME` to take, once the data is read")
 	c.Flags().StringArrayVar(&pairs, "set", nil, "one setting for every recipe, as `KEY=VALUE`")
-	c.Flags().StringVar(&out, "out", "", "also write a page with plots, to this .html `FILE`")
+	out.addTo(c)
 	device.addTo(c)
 	source.addTo(c)
 	return c

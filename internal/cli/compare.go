@@ -6,13 +6,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/pretext/pretext/data"
+	"github.com/pretext/pretext/engine"
 	"github.com/pretext/pretext/evaluation"
+	"github.com/pretext/pretext/internal/folder"
+	"github.com/pretext/pretext/internal/frozen"
+	"github.com/pretext/pretext/internal/picture"
 	"github.com/pretext/pretext/internal/report"
 )
 
 func (a *app) compare() *cobra.Command {
 	var measuring measureFlags
-	var path, out string
+	var path string
+	var out pageFlag
 	c := a.command("compare RUN RUN...", "Set runs side by side, layer by layer",
 		"  pretext compare runs/masked runs/inpaint\n  pretext compare runs/deep runs/shallow --only reconstruction --out depth.html",
 		func(ctx context.Context, dirs []string) error {
@@ -20,7 +26,7 @@ func (a *app) compare() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := checkPage(out); err != nil {
+			if err := out.check(); err != nil {
 				return err
 			}
 			if err := evaluation.Comparable(dirs); err != nil {
@@ -36,15 +42,38 @@ func (a *app) compare() *cobra.Command {
 			if bar.finish(); err != nil {
 				return err
 			}
-			p := report.Comparison(comparison)
-			if err := show(a, comparison, p.WriteText); err != nil {
+			if err := show(a, comparison, report.Comparison(comparison).WriteText); err != nil || out.path == "" {
 				return err
 			}
-			return a.savePage(p, out)
+			runs, err := exhibitRuns(ctx, dirs, set, options.Device)
+			if err != nil {
+				return err
+			}
+			return a.savePage(report.ComparisonPage(comparison, runs), out)
 		})
 	c.Long = fmt.Sprintf("%s.\n\nEach run is held against the first, on the same samples, labels and budgets. The runs must share\ntheir data, split and image size, and are not changed.", c.Short)
 	c.Flags().StringVar(&path, "data", "", "the `DATA` that the runs were trained on, if it has moved")
-	c.Flags().StringVar(&out, "out", "", "also write a page with plots, to this .html `FILE`")
+	out.addTo(c)
 	measuring.addTo(c, "probe, reconstruction, deficiency")
 	return c
+}
+
+// exhibitRuns reads what a page shows of each run, with its predictions for the same few held-out samples.
+func exhibitRuns(ctx context.Context, dirs []string, set *data.Set, device engine.Device) (runs []report.Run, err error) {
+	for _, dir := range dirs {
+		run, err := report.ReadRun(dir, folder.Folder(dir))
+		if err != nil {
+			return nil, err
+		}
+		model, err := frozen.Open(folder.Folder(dir), device)
+		if err != nil {
+			return nil, err
+		}
+		_, heldOut := model.Record.Split(set)
+		if run.Exhibits.Predictions, err = picture.Predictions(ctx, model, set, picture.Few(set, heldOut, picture.Columns)); err != nil {
+			return nil, err
+		}
+		runs = append(runs, run)
+	}
+	return runs, nil
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,8 @@ import (
 	"github.com/pretext/pretext/configs"
 	"github.com/pretext/pretext/evaluation"
 	"github.com/pretext/pretext/internal/demo"
+	"github.com/pretext/pretext/internal/folder"
+	"github.com/pretext/pretext/internal/page"
 	"github.com/pretext/pretext/internal/report"
 	"github.com/pretext/pretext/training"
 )
@@ -54,10 +57,33 @@ func (a *app) demo() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.evaluate(ctx, dir, set, evaluation.Options{Device: on, DecoderSteps: demo.DecoderSteps}, report.WriteSummary)
+			if err := a.evaluate(ctx, dir, set, evaluation.Options{Device: on, DecoderSteps: demo.DecoderSteps}, report.WriteSummary); err != nil {
+				return err
+			}
+			return a.saveDemoReport(dir, out != "")
 		})
-	c.Flags().StringVar(&out, "out", "", "keep the `RUN`, with its images, in this folder")
+	c.Flags().StringVar(&out, "out", "", "keep the `RUN`, with its images and its report, in this folder")
 	c.Flags().StringArrayVar(&pairs, "set", nil, "change one setting, as `KEY=VALUE`")
 	device.addTo(c)
 	return c
+}
+
+// saveDemoReport puts the page in the run or, if that is not kept, among the system's temporary files.
+func (a *app) saveDemoReport(dir string, kept bool) error {
+	p, err := report.OfRun("the demo's encoder", folder.Folder(dir))
+	if err != nil {
+		return err
+	}
+	if p.Blocks = append(p.Blocks, page.Paragraph(demo.Credit)); kept {
+		return a.savePageIn(p, dir, folder.ReportName)
+	}
+	file, err := os.CreateTemp("", "pretext-demo-*.html")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(p.WriteHTML(file), file.Close()); err != nil {
+		return err
+	}
+	fmt.Fprintf(a.log, "\nWrote %s; open it in a browser. To keep the run as well, add --out FOLDER.\n", file.Name())
+	return nil
 }

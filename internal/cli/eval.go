@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/pretext/pretext/data"
 	"github.com/pretext/pretext/evaluation"
+	"github.com/pretext/pretext/internal/folder"
 	"github.com/pretext/pretext/internal/report"
 )
 
@@ -33,9 +35,12 @@ func (a *app) eval() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.evaluate(ctx, args[0], set, options, report.Write)
+			if err := a.evaluate(ctx, args[0], set, options, report.Write); err != nil {
+				return err
+			}
+			return a.saveReport(args[0])
 		})
-	c.Long = c.Short + ".\n\nRUN is by default the newest in the folder runs, and DATA what it was trained on.\nGiven labels, it also saves the probe that pretext predict uses."
+	c.Long = c.Short + ".\n\nRUN is by default the newest in the folder runs, and DATA what it was trained on.\nIt writes report.html into the run and, given labels, the probe that pretext predict uses."
 	measuring.addTo(c, "probe, reconstruction, deficiency, independence")
 	return c
 }
@@ -49,4 +54,19 @@ func (a *app) evaluate(ctx context.Context, dir string, set *data.Set, o evaluat
 		return err
 	}
 	return errors.Join(show(a, result, func(w io.Writer) { write(w, result) }), err)
+}
+
+// saveReport writes the page of what the run's last evaluations saved.
+func (a *app) saveReport(dir string) error {
+	f := folder.Folder(dir)
+	unlock, err := f.Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	p, err := report.OfRun(filepath.Base(absolute(dir)), f)
+	if err != nil {
+		return err
+	}
+	return a.savePageIn(p, dir, folder.ReportName)
 }

@@ -3,28 +3,53 @@ package cli
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/pretext/pretext/internal/page"
 )
 
-// checkPage refuses, before any work, an --out where no page may be written. An empty one asks for none.
-func checkPage(out string) error {
-	if out == "" {
-		return nil
-	}
-	if err := checkOut(out, ".html"); err != nil {
-		return err
-	}
-	return page.MayReplace(out)
+// pageFlag is the --out of a command that writes one page.
+type pageFlag struct{ path, standard string }
+
+func (f *pageFlag) addTo(c *cobra.Command) {
+	f.standard = filepath.Join("reports", c.Name()+".html")
+	c.Flags().StringVar(&f.path, "out", f.standard, `the .html `+"`FILE`"+` for the page, with its plots beside it; "" for none`)
 }
 
-// savePage writes a page to what checkPage has passed, with its plots beside it.
-func (a *app) savePage(p page.Page, out string) error {
-	if out == "" {
+// check refuses, before any work, a path where no page may be written. The folder of the standard one is made later.
+func (f pageFlag) check() error {
+	if f.path == "" {
 		return nil
 	}
-	return a.savePageIn(p, filepath.Dir(out), strings.TrimSuffix(filepath.Base(out), filepath.Ext(out)))
+	if f.path != f.standard {
+		if err := checkOut(f.path, ".html"); err != nil {
+			return err
+		}
+	}
+	return page.MayReplace(f.path)
+}
+
+// savePage writes a page to what check has passed, with its plots beside it.
+func (a *app) savePage(p page.Page, f pageFlag) error {
+	if f.path == "" {
+		return nil
+	}
+	return a.savePageIn(p, filepath.Dir(f.path), strings.TrimSuffix(filepath.Base(f.path), filepath.Ext(f.path)))
+}
+
+// flagSettings is a section that says how a command was run.
+func flagSettings(c *cobra.Command) []page.Block {
+	group := page.Group{Name: strings.Join(append([]string{c.CommandPath()}, c.Flags().Args()...), " ")}
+	c.Flags().VisitAll(func(f *pflag.Flag) {
+		if value := f.Value.String(); value != "" && value != "[]" && !slices.Contains([]string{"help", "json", "out"}, f.Name) {
+			group.Pairs = append(group.Pairs, [2]string{"--" + f.Name, value})
+		}
+	})
+	return []page.Block{page.Heading("Settings"), page.Settings{group}}
 }
 
 // savePageIn writes NAME.html and its plots into a folder, and says so.

@@ -86,7 +86,8 @@ func (a *app) experiment(use, short, example string, do func(context.Context, []
 	var options reproduce.Options
 	var out string
 	name := strings.Fields(use)[0]
-	c := a.command(use, short, example, func(ctx context.Context, args []string) (err error) {
+	var c *cobra.Command
+	c = a.command(use, short, example, func(ctx context.Context, args []string) (err error) {
 		if out == "" {
 			return usageError{errors.New("--out must name a folder")}
 		}
@@ -109,6 +110,7 @@ func (a *app) experiment(use, short, example string, do func(context.Context, []
 		if err := show(a, result, p.WriteText); err != nil {
 			return err
 		}
+		p.About, p.Blocks = short+".", append(p.Blocks, flagSettings(c)...)
 		return a.savePageIn(p, out, name)
 	})
 	c.Flags().StringVar(&out, "out", "reproduced", "the `FOLDER` for the page and its plots")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/pretext/pretext/configs"
 	"github.com/pretext/pretext/internal/atomicfile"
+	"github.com/pretext/pretext/internal/signed"
 )
 
 // The files of a run.
@@ -26,10 +27,14 @@ const (
 	Metrics    = "metrics.jsonl"
 	Eval       = "eval.json"
 	Probe      = "probe.safetensors"
-	Report     = "report.html"
+	Report     = ReportName + ".html"
+	Exhibits   = "exhibits.json"
 	Samples    = "samples.png"
 	lockFile   = ".lock"
 )
+
+// ReportName starts the names of the report and of its plots.
+const ReportName = "report"
 
 // Folder is the path of a run.
 type Folder string
@@ -75,7 +80,10 @@ func (f Folder) Lock() (unlock func(), err error) {
 // Clear removes the run's own files and leaves any others. The settings go last, so that a process that is killed
 // meanwhile leaves the old run at an earlier stage, and never the old settings beside the new run's files.
 func (f Folder) Clear() error {
-	for _, name := range []string{Report, Samples, Probe, Eval, Model, Checkpoint, Metrics, Config} {
+	if err := signed.RemovePlots(string(f), ReportName); err != nil {
+		return err
+	}
+	for _, name := range []string{Report, Exhibits, Samples, Probe, Eval, Model, Checkpoint, Metrics, Config} {
 		if err := os.Remove(f.Path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

@@ -16,6 +16,8 @@ type Axis struct {
 	Include []float64
 	// Ticks are the values to label; by default, round ones.
 	Ticks []float64
+	// Names make a horizontal axis one of named places, at 0, 1, and so on.
+	Names []string
 }
 
 // shows says whether v has a place on the axis.
@@ -23,6 +25,10 @@ func (a Axis) shows(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0)
 
 // apply sets up an axis to which the data has been added.
 func (a Axis) apply(axis *plot.Axis) {
+	if a.Names != nil {
+		nameColumns(axis, a.Label, a.Names)
+		return
+	}
 	axis.Label.Text = a.Label
 	for _, v := range slices.Concat(a.Include, a.Ticks) {
 		if a.shows(v) {
@@ -39,6 +45,13 @@ func (a Axis) apply(axis *plot.Axis) {
 	}
 	if a.Log {
 		axis.Scale = plot.LogScale{}
+	}
+	if !a.Log && a.Ticks == nil {
+		// Some room, so that no mark lies on the frame and the ends are near a tick.
+		room := (axis.Max - axis.Min) / 25
+		if axis.Max += room; axis.Min != 0 {
+			axis.Min -= room
+		}
 	}
 	var ticks plot.ConstantTicks
 	values := a.Ticks

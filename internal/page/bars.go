@@ -53,13 +53,10 @@ func (b Bars) fill(p *plot.Plot) (keys []key, err error) {
 
 // namePlaces puts the names at 0, 1, and so on; of very many, only some.
 func namePlaces(axis *plot.Axis, label string, names []string) (widest vg.Length) {
-	const most, longest = 20, 24
+	const most, longest = 20, 112
 	var ticks plot.ConstantTicks
 	for i := 0; i < len(names); i += (len(names) + most - 1) / most {
-		name := names[i]
-		if runes := []rune(name); len(runes) > longest {
-			name = string(runes[:longest-1]) + "…"
-		}
+		name := shortened(names[i], longest)
 		ticks = append(ticks, plot.Tick{Value: float64(i), Label: name})
 		widest = max(widest, axis.Tick.Label.Width(name))
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"image/color"
 	"strings"
+	"unicode"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -12,6 +13,8 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/pretext/pretext/internal/signed"
 )
 
 // Caption is what every plot says about itself.
@@ -70,19 +73,31 @@ func render(c chart, alone bool) ([]byte, error) {
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Tick.Label.Font = style.Font, style.Font
 		axis.Label.Padding = 4
+		axis.Label.TextStyle.Color, axis.Tick.Label.Color = style.Color, color.Gray{Y: 74}
+		axis.Color, axis.Tick.Color, axis.Tick.Length = color.Gray{Y: 140}, color.Gray{Y: 140}, 4
 	}
 	keys, err := c.fill(p)
 	if err != nil {
 		return nil, fmt.Errorf("cannot draw %q: %w", c.caption().Title, err)
 	}
+	for i := range keys {
+		keys[i].name = shortened(keys[i].name, chartWidth-keyWidth-2*margin)
+	}
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.Label.Text = shortened(axis.Label.Text, chartHeight+4*margin)
+	}
+	plotHeight := chartHeight
+	if _, square := c.(HeatMap); square {
+		plotHeight = chartWidth - 6*margin
+	}
 	var title, reading []string
 	if alone {
 		fits := func(line string) bool { return style.Width(line) <= chartWidth-2*margin }
-		title, reading = breakLines(c.caption().Title, fits), breakLines(c.caption().Reading, fits)
+		title, reading = breakLines(printable(c.caption().Title), fits), breakLines(printable(c.caption().Reading), fits)
 	}
 	places, keyRows := placeKeys(keys, style)
 	above, below := leading*vg.Length(len(title))+margin, leading*vg.Length(keyRows+len(reading))+2*margin
-	height := above + chartHeight + below
+	height := above + plotHeight + below
 	svg := vgsvg.New(chartWidth, height)
 	canvas := draw.New(svg)
 	canvas.SetColor(color.White)
@@ -110,7 +125,7 @@ func render(c chart, alone bool) ([]byte, error) {
 	}
 	// Arial and Helvetica have the widths of Liberation Sans, which many readers lack.
 	drawn := strings.ReplaceAll(out.String(), "font-family:Liberation Sans", "font-family:Liberation Sans,Arial,Helvetica,sans-serif")
-	return []byte(strings.Replace(drawn, "?>\n", "?>\n<!-- "+signature+" -->\n", 1)), nil
+	return []byte(strings.Replace(drawn, "?>\n", "?>\n"+signed.PlotMark(c.caption().Name)+"\n", 1)), nil
 }
 
 // placeKeys flows the keys into rows, downward from the origin.
@@ -126,4 +141,34 @@ func placeKeys(keys []key, style text.Style) (places []vg.Point, rows int) {
 		x += width + 2*margin
 	}
 	return places, rows
+}
+
+// printable puts a space for each character that XML forbids or that would break a line.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// shortened is printable text of at most the given width, which loses its middle if need be,
+// since names often differ only at one end.
+func shortened(text string, most vg.Length) string {
+	style, runes := lettering(), []rune(printable(text))
+	// The font lacks the scripts whose letters are square, and takes them for narrower. A space each makes up for it.
+	padded := func(text string) string {
+		for _, r := range text {
+			if r >= 0x2e80 {
+				text += " "
+			}
+		}
+		return text
+	}
+	short := padded(string(runes))
+	for kept := min(len(runes), 120) - 1; kept > 1 && style.Width(short) > most; kept-- {
+		short = padded(string(runes[:kept-kept/2]) + "…" + string(runes[len(runes)-kept/2:]))
+	}
+	return short
 }

@@ -21,7 +21,7 @@ type HeatMap struct {
 	RowLabel, ColumnLabel string
 	Rows, Columns         []string
 	Values                [][]float64 // [row][column], the first row on top
-	// Format writes a value, in its cell where it fits and in the legend; "%.2g" by default.
+	// Format writes a value, in its cell where it fits and is not 0, and in the legend; "%.2g" by default.
 	Format string
 }
 
@@ -74,7 +74,7 @@ func (c cells) Plot(canvas draw.Canvas, p *plot.Plot) {
 			if style.Color = color.Black; share > 0.6 {
 				style.Color = color.White
 			}
-			if label := fmt.Sprintf(c.Format, v); style.Width(label) < box.Size().X && style.Font.Size < box.Size().Y {
+			if label := fmt.Sprintf(c.Format, v); v != 0 && style.Width(label) < box.Size().X && style.Font.Size < box.Size().Y {
 				canvas.FillText(style, vg.Point{X: toX(x), Y: toY(y)}, label)
 			}
 		}

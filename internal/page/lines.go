@@ -22,6 +22,10 @@ type Series struct {
 	Points []Point
 	// Dashed sets apart a reference, such as a baseline or a known truth.
 	Dashed bool
+	// Bare leaves out the marks on its points.
+	Bare bool
+	// Apart is how many of its last points no line leads to.
+	Apart int
 }
 
 // Point has an error bar from Y − Below to Y + Above. If X or Y is not finite it is left out.
@@ -33,8 +37,8 @@ type Point struct {
 const mostMarks = 40
 
 func (l Lines) fill(p *plot.Plot) (keys []key, err error) {
-	p.Add(grid(true))
-	shapes := []draw.GlyphDrawer{draw.CircleGlyph{}, draw.SquareGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.BoxGlyph{}, draw.TriangleGlyph{}, draw.CrossGlyph{}}
+	p.Add(grid(l.X.Names == nil))
+	shapes := []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{}, draw.CrossGlyph{}}
 	for i, s := range l.Series {
 		shown := visible(s.Points, l.X, l.Y)
 		if len(shown.XYs) == 0 {
@@ -44,13 +48,18 @@ func (l Lines) fill(p *plot.Plot) (keys []key, err error) {
 		if err != nil {
 			return nil, err
 		}
-		line.Color, line.Width = colour(i), 1.4
+		line.XYs = visible(s.Points[:max(0, len(s.Points)-s.Apart)], l.X, l.Y).XYs
+		line.Color, line.Width = colour(i), 1.6
 		marks.GlyphStyle = draw.GlyphStyle{Color: colour(i), Radius: 2.8, Shape: shapes[i%len(shapes)]}
 		if s.Dashed {
 			line.Dashes = []vg.Length{5, 3}
 		}
-		k := key{s.Name, []plot.Thumbnailer{line}}
-		if p.Add(line); len(shown.XYs) <= mostMarks {
+		k := key{name: s.Name}
+		if len(line.XYs) > 0 {
+			p.Add(line)
+			k.marks = append(k.marks, line)
+		}
+		if len(line.XYs) < 2 || len(shown.XYs) <= mostMarks && !s.Bare {
 			p.Add(marks)
 			k.marks = append(k.marks, marks)
 		}
@@ -111,7 +120,7 @@ func (m measured) addErrorBars(p *plot.Plot, c color.Color) error {
 
 func grid(vertical bool) *plotter.Grid {
 	g := plotter.NewGrid()
-	g.Horizontal.Color, g.Vertical.Color = color.Gray{Y: 225}, nil
+	g.Horizontal.Color, g.Vertical.Color = color.Gray{Y: 222}, nil
 	if vertical {
 		g.Vertical.Color = g.Horizontal.Color
 	}

@@ -2,24 +2,19 @@
 // for a terminal and as one HTML file that needs nothing else.
 package page
 
-import (
-	_ "embed"
-	"encoding/base64"
-	"fmt"
-	"html/template"
-	"io"
-)
-
 // Page leads with what was found, and then gives the evidence.
 type Page struct {
 	Title string
-	// Finding is a few plain sentences.
+	// About says in a line what was measured. It is shown in HTML only.
+	About string
+	// Finding is a few plain sentences. In HTML the first stands out, and a newline starts a paragraph.
 	Finding string
 	Blocks  []Block
 }
 
-// Block is a Heading, a Paragraph, a Table, or a figure: Lines, Bars, HeatMap or
-// Picture. Figures that follow each other stand side by side where there is room.
+// Block is a Heading, a Paragraph, a Table, or something that only HTML shows: Facts, a
+// Command, Settings, or a figure, which is Lines, Bars, a HeatMap, a Gallery or a Picture.
+// Figures that follow each other stand side by side where there is room.
 type Block interface{ isBlock() }
 
 // Heading starts a section.
@@ -27,6 +22,9 @@ type Heading string
 
 // Paragraph is plain text.
 type Paragraph string
+
+// Command is a line to type.
+type Command string
 
 // Table has its first column set to the left and the others to the right.
 type Table struct {
@@ -36,9 +34,31 @@ type Table struct {
 	Rows [][]string
 	// Note follows the table.
 	Note string
+
+	// Words sets every column to the left in HTML, and lets cells wrap.
+	Words bool
+	// Beside lets it stand beside a figure.
+	Beside bool
+	// Marked lists the rows that stand out.
+	Marked []int
 }
 
-// Picture is an image that is drawn already. It is shown in HTML only.
+// Facts are the few numbers to remember.
+type Facts []Fact
+
+// Fact is a number, what it is, and how sure it is.
+type Fact struct{ Value, Name, Detail string }
+
+// Settings are in groups.
+type Settings []Group
+
+// Group has keys with their values.
+type Group struct {
+	Name  string
+	Pairs [][2]string
+}
+
+// Picture is an image that is drawn already.
 type Picture struct {
 	Title string
 	// Reading says how to read it.
@@ -46,67 +66,33 @@ type Picture struct {
 	PNG     []byte
 }
 
+// Gallery is rows of small pictures. A narrow screen shows the first four of more than six columns.
+type Gallery struct {
+	Title, Reading string
+	Rows           []Strip
+	// Beside lets it stand beside another figure, and sets the first column apart.
+	Beside bool
+}
+
+// Strip is a row of a gallery, with a name and a detail if it has any.
+type Strip struct {
+	Name, Detail string
+	Tiles        []Tile
+}
+
+// Tile is a picture with words under it.
+type Tile struct {
+	PNG   []byte
+	Words string
+	// Wrong marks a mistake.
+	Wrong bool
+}
+
 func (Heading) isBlock()   {}
 func (Paragraph) isBlock() {}
+func (Command) isBlock()   {}
 func (Table) isBlock()     {}
+func (Facts) isBlock()     {}
+func (Settings) isBlock()  {}
 func (Picture) isBlock()   {}
-
-//go:embed page.html
-var layout string
-
-// shownBlock is a block as the template sees it; one field is set.
-type shownBlock struct {
-	Heading, Paragraph string
-	Table              *Table
-	Figures            []shownFigure
-}
-
-type shownFigure struct {
-	Title, Reading string
-	Source         template.URL
-	Pixels         bool
-}
-
-// WriteHTML writes the page, with its figures inside it.
-func (p Page) WriteHTML(w io.Writer) error {
-	var blocks []shownBlock
-	addFigure := func(f shownFigure) {
-		if len(blocks) == 0 || blocks[len(blocks)-1].Figures == nil {
-			blocks = append(blocks, shownBlock{})
-		}
-		last := &blocks[len(blocks)-1]
-		last.Figures = append(last.Figures, f)
-	}
-	for _, block := range p.Blocks {
-		switch b := block.(type) {
-		case Heading:
-			blocks = append(blocks, shownBlock{Heading: string(b)})
-		case Paragraph:
-			blocks = append(blocks, shownBlock{Paragraph: string(b)})
-		case Table:
-			blocks = append(blocks, shownBlock{Table: &b})
-		case Picture:
-			addFigure(shownFigure{b.Title, b.Reading, embedded("image/png", b.PNG), true})
-		case chart:
-			svg, err := render(b, false)
-			if err != nil {
-				return err
-			}
-			addFigure(shownFigure{b.caption().Title, b.caption().Reading, embedded("image/svg+xml", svg), false})
-		default:
-			return fmt.Errorf("a page cannot show a %T", block)
-		}
-	}
-	t, err := template.New("page").Parse(layout)
-	if err != nil {
-		return err
-	}
-	return t.Execute(w, struct {
-		Title, Finding string
-		Blocks         []shownBlock
-	}{p.Title, p.Finding, blocks})
-}
-
-func embedded(kind string, content []byte) template.URL {
-	return template.URL("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(content))
-}
+func (Gallery) isBlock()   {}

@@ -77,3 +77,18 @@ func TestSaveReplacesOnlyItsOwnFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestSaveRemovesTheEarlierPagesPlotsAndNoOthers(t *testing.T) {
+	folder := t.TempDir()
+	for _, name := range []string{"sample", "sample-two"} {
+		if _, err := sample().Save(folder, name); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := (page.Page{Blocks: sample().Blocks[:4]}).Save(folder, "sample"); err != nil {
+		t.Fatal(err)
+	}
+	if left, _ := os.ReadDir(folder); len(left) != 2+6 {
+		t.Errorf("got %v, want a page with one plot and the other with its five", left)
+	}
+}

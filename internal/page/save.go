@@ -5,31 +5,20 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/pretext/pretext/internal/atomicfile"
+	"github.com/pretext/pretext/internal/signed"
 )
-
-// signature is near the start of every page and plot.
-const signature = "written by pretext"
 
 // MayReplace refuses a path that holds anything but a page or plot of ours.
 func MayReplace(path string) error {
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || signed.Has(path, signed.Mark) {
 		return nil
 	}
-	if err == nil {
-		defer func() { _ = file.Close() }()               // it was only read
-		start, _ := io.ReadAll(io.LimitReader(file, 512)) // what cannot be read is not ours
-		if bytes.Contains(start, []byte(signature)) {
-			return nil
-		}
-	}
-	return fmt.Errorf("%s is in the way, and pretext did not write it; move it, or choose another --out", path)
+	return fmt.Errorf("%s is in the way, and pretext did not write it; move it, or write elsewhere", path)
 }
 
 // Prepare makes the folder, and checks that Save may write the page there.
@@ -40,9 +29,9 @@ func Prepare(folder, name string) error {
 	return MayReplace(filepath.Join(folder, name+".html"))
 }
 
-// Save writes NAME.html, and each plot as NAME-PLOT.svg, into the folder. If a
-// file of someone else's has one of those names, it writes nothing. It returns
-// the paths, the page's first.
+// Save writes NAME.html, and each plot as NAME-PLOT.svg, into the folder, and removes the plots
+// that only an earlier page of that name had. If a file of someone else's has one of those
+// names, it writes nothing. It returns the paths, the page's first.
 func (p Page) Save(folder, name string) ([]string, error) {
 	if err := Prepare(folder, name); err != nil {
 		return nil, err
@@ -54,7 +43,7 @@ func (p Page) Save(folder, name string) ([]string, error) {
 	paths, contents := []string{filepath.Join(folder, name+".html")}, [][]byte{html.Bytes()}
 	for _, block := range p.Blocks {
 		if c, ok := block.(chart); ok {
-			path := filepath.Join(folder, name+"-"+c.caption().Name+".svg")
+			path := signed.PlotPath(folder, name, c.caption().Name)
 			svg, err := render(c, true)
 			if err := cmp.Or(err, MayReplace(path)); err != nil {
 				return nil, err
@@ -67,5 +56,5 @@ func (p Page) Save(folder, name string) ([]string, error) {
 			return nil, err
 		}
 	}
-	return paths, nil
+	return paths, signed.RemovePlots(folder, name, paths...)
 }

@@ -13,7 +13,7 @@ func (t trial) cells(seen view) ([]view, string) {
 	side, channels := max(1, t.Settings.Task.Cell), t.Layout.Shape.Channels
 	// hidden lays what draw makes of each hidden cell's values over the original, enlarged.
 	hidden := func(x2 []float32, zoom int, draw func(values []float32) pixels) pixels {
-		out, grid, weights := t.original.enlarged(zoom), pixels{t.Views.X2, x2}, pixels{t.Views.X2, t.Weight}
+		out, grid, weights := read(t.set, t.sample).enlarged(zoom), pixels{t.Views.X2, x2}, pixels{t.Views.X2, t.Weight}
 		for y := range grid.Height {
 			for x := range grid.Width {
 				if weights.at(x, y)[0] > 0 {
@@ -35,7 +35,7 @@ func (t trial) cells(seen view) ([]view, string) {
 	const lead = "The network sees the input, whose grey cells are hidden. "
 	switch t.Settings.Task.Target {
 	case "gradients":
-		zoom := max(1, min((leastStar+side-1)/side, 512/max(t.original.Width, t.original.Height)))
+		zoom := max(1, min((leastStar+side-1)/side, longestSide/max(t.Layout.Shape.Width, t.Layout.Shape.Height)+1))
 		draw := func(values []float32) pixels { return star(values, side*zoom, channels) }
 		return []view{seen, plain("target", hidden(t.X2, zoom, draw)), plain("prediction", hidden(t.prediction, zoom, draw))},
 			lead + "It predicts no pixels, but each hidden cell's mean colour and the directions of its edges, drawn here as strokes. The nearer the prediction is to the target, the better."

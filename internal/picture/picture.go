@@ -1,4 +1,4 @@
-// Package picture shows what a network for images sees and predicts.
+// Package picture shows samples: what a network sees and predicts of them, what its layers keep, and which are alike.
 //
 // A training loop calls
 //
@@ -12,7 +12,6 @@ package picture
 
 import (
 	"context"
-	"image"
 	"image/png"
 	"io"
 	"maps"
@@ -27,29 +26,34 @@ import (
 // Columns is the number of samples that a grid shows.
 const Columns = 8
 
-// Grid is rows of pictures, with a column for each sample.
+// Grid is rows of pictures, or for tables and text a table.
 type Grid struct {
-	Rows []Row
+	Rows []Row `json:"rows,omitempty"`
+	// Table starts with its header.
+	Table [][]string `json:"table,omitempty"`
 	// Reading says how to read it.
-	Reading string
+	Reading string `json:"reading,omitempty"`
 }
 
-// Row is one view of each sample.
+// Row is some pictures, with any name that they share.
 type Row struct {
-	Name  string
-	Tiles []Tile
+	Name  string `json:"name,omitempty"`
+	Tiles []Tile `json:"tiles"`
 }
 
 // Tile is a picture, with words to go under it.
 type Tile struct {
-	*image.NRGBA
-	Words string
+	PNG   []byte `json:"png"`
+	Words string `json:"words,omitempty"`
 	// Wrong marks a mistake.
-	Wrong bool
+	Wrong bool `json:"wrong,omitempty"`
 }
 
 // Save writes the Predictions for a few of the samples to the run's samples.png.
 func Save(ctx context.Context, m *frozen.Model, set *data.Set, samples []int, f folder.Folder) error {
+	if m.Layout.Kind != data.Images {
+		return nil
+	}
 	grid, err := Predictions(ctx, m, set, Few(set, samples, Columns))
 	if err != nil || len(grid.Rows) == 0 {
 		return err

@@ -2,9 +2,11 @@ package picture
 
 import (
 	"bytes"
+	"fmt"
 	"image"
 	"image/png"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -53,7 +55,7 @@ func TestSaveDrawsEveryRecipeAndLeavesTheWeightsAlone(t *testing.T) {
 	}
 }
 
-func farthest(a, b *image.NRGBA, within image.Rectangle) (most int) {
+func farthest(a *image.RGBA, b *image.NRGBA, within image.Rectangle) (most int) {
 	for y := within.Min.Y; y < within.Max.Y; y++ {
 		for i := a.PixOffset(within.Min.X, y); i < a.PixOffset(within.Max.X, y); i++ {
 			most = max(most, int(a.Pix[i])-int(b.Pix[i]), int(b.Pix[i])-int(a.Pix[i]))
@@ -82,8 +84,10 @@ func TestAPerfectPredictionGivesBackTheOriginalAndAPoorOneDoesNot(t *testing.T) 
 				poor[i] = 0.5 - poor[i]
 			}
 			distance := func(prediction []float32) int {
-				views, _ := trial{m, pair, read(set, 0), "", prediction}.views()
-				return farthest(views[len(views)-1].tile.NRGBA, Original(set, 0), image.Rect(1, 0, 18, 17))
+				views, _ := trial{m, pair, set, 0, prediction}.views()
+				drawn, err := png.Decode(bytes.NewReader(views[len(views)-1].tile.PNG))
+				fixture.Check(t, err)
+				return farthest(drawn.(*image.RGBA), read(set, 0).image(), image.Rect(1, 0, 18, 17))
 			}
 			if good, bad := distance(pair.X2), distance(poor); good > 1 || bad < 30 {
 				t.Errorf("%s: the perfect prediction is off by %d, and the poor one by %d", pairs, good, bad)
@@ -105,6 +109,28 @@ func TestStrokesRunAlongTheEdges(t *testing.T) {
 	cell := star(pair.X2[slices.Index(pair.Weight, 2):][:10], 32, 1)
 	if along, across := cell.at(23, 8)[0], cell.at(23, 23)[0]; !(along > 0.5 && across < 0) {
 		t.Errorf("the cell is %v along the stripes and %v across them", along, across)
+	}
+}
+
+func TestAPerfectPredictionOfARowIsInItsOwnUnits(t *testing.T) {
+	path := fixture.Put(t, filepath.Join(t.TempDir(), "rows.csv"), "size,kind,weight\n"+strings.Repeat("1.5,red,30.5\n2.5,blue,10.5\n", 5))
+	m, set := fresh(t, path, "mlp task.columns=size,kind")
+	trials, err := try(m, set, []int{1})
+	fixture.Check(t, err)
+	trials[0].prediction = trials[0].X2
+	want := "[[sample size kind weight] [1 2.5 blue 10.5] [↳ input hidden hidden 10.5] [↳ prediction 2.5 blue ]]"
+	if got := fmt.Sprint(written(trials).Table); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAPerfectPredictionOfALineStartsWithTheHiddenWord(t *testing.T) {
+	m, set := fresh(t, fixture.Put(t, filepath.Join(t.TempDir(), "lines.txt"), strings.Repeat("red cat\nold dog\nbig hen\n", 5)), "linear")
+	trials, err := try(m, set, []int{1})
+	fixture.Check(t, err)
+	trials[0].prediction = trials[0].X2
+	if row := written(trials).Table[1]; !slices.Contains([]string{"old dog", "dog old"}, row[1]+" "+row[2]) || !strings.HasPrefix(row[3], row[2]) {
+		t.Errorf("got %q", row)
 	}
 }
 

@@ -1,8 +1,12 @@
 package picture
 
 import (
+	"bytes"
 	"image"
+	"image/png"
 	"slices"
+
+	"golang.org/x/image/draw"
 
 	"github.com/pretext/pretext/data"
 )
@@ -19,14 +23,17 @@ func blank(shape data.Shape) pixels { return pixels{shape, make([]float32, shape
 func read(set *data.Set, sample int) pixels {
 	p := blank(set.Layout().Shape)
 	set.Read(sample, p.values)
-	for i, v := range p.values {
+	return centred(p.Shape, p.values)
+}
+
+// centred copies an image whose values run from 0 to 1.
+func centred(shape data.Shape, values []float32) pixels {
+	p := blank(shape)
+	for i, v := range values {
 		p.values[i] = 2*v - 1
 	}
 	return p
 }
-
-// Original draws a sample of a set of images.
-func Original(set *data.Set, sample int) *image.NRGBA { return read(set, sample).image() }
 
 func (p pixels) frame() image.Rectangle { return image.Rect(0, 0, p.Width, p.Height) }
 
@@ -94,4 +101,24 @@ func (p pixels) image() *image.NRGBA {
 		img.Pix[4*i+3] = 255
 	}
 	return img
+}
+
+// longestSide keeps a page of large images small.
+const longestSide = 192
+
+// png encodes the image, shrunk if it is large.
+func (p pixels) png() []byte {
+	whole, frame := p.image(), image.Rectangle{Max: shrunk(p.frame().Max, longestSide)}
+	var img draw.Image = image.NewNRGBA(frame)
+	if p.Channels == 1 {
+		img = image.NewGray(frame)
+	}
+	if frame == whole.Rect {
+		draw.Draw(img, frame, whole, image.Point{}, draw.Src)
+	} else {
+		draw.BiLinear.Scale(img, frame, whole, whole.Rect, draw.Src, nil)
+	}
+	var out bytes.Buffer
+	_ = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&out, img) // it has pixels, and memory takes any write
+	return out.Bytes()
 }

@@ -1,6 +1,7 @@
 package picture
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"image"
@@ -15,50 +16,62 @@ import (
 type trial struct {
 	*frozen.Model
 	data.Pair
-	original   pixels
-	label      string
+	set        *data.Set
+	sample     int
 	prediction []float32 // of X2
 }
 
 // Predictions shows each sample, what the task leaves of it, and what the model makes of that.
-// The grid is empty unless the samples are images.
 func Predictions(ctx context.Context, m *frozen.Model, set *data.Set, samples []int) (grid Grid, err error) {
-	if m.Layout.Kind != data.Images || len(samples) == 0 {
+	if len(samples) == 0 {
 		return grid, nil
 	}
+	trials, err := try(m, set, samples)
+	if err := cmp.Or(set.Err(), err, ctx.Err()); err != nil {
+		return grid, err
+	}
+	if m.Layout.Kind != data.Images {
+		return written(trials), nil
+	}
+	for column, t := range trials {
+		var views []view
+		views, grid.Reading = t.views()
+		for i, v := range slices.Insert(views, 0, view{"original", original(set, t.sample)}) {
+			if column == 0 {
+				grid.Rows = append(grid.Rows, Row{Name: v.name})
+			}
+			grid.Rows[i].Tiles = append(grid.Rows[i].Tiles, v.tile)
+		}
+	}
+	return grid, nil
+}
+
+func try(m *frozen.Model, set *data.Set, samples []int) (trials []trial, err error) {
 	// A copy, for building the whole network would add the layers that a stack has not come to yet.
 	g := engine.NewGraph(m.Weights.Clone())
 	input := g.Input("x1", m.Shape(len(samples), m.Views.X1)...)
 	output := m.Predict(g, input, engine.Frozen)
 	program, err := engine.Compile(g, engine.Step{Outputs: []*engine.Node{output}}, m.Device)
 	if err != nil {
-		return grid, err
+		return nil, err
 	}
 	defer program.Close()
 	n1, n2 := m.Views.X1.Size(), m.Views.X2.Size()
-	batch := data.Pair{X1: program.Data(input), X2: make([]float32, len(samples)*n2), Weight: make([]float32, len(samples)*n2)}
+	batch := data.Pair{X1: make([]float32, len(samples)*n1), X2: make([]float32, len(samples)*n2), Weight: make([]float32, len(samples)*n2)}
 	m.Feeder(set).Pairs(samples, 0, batch)
+	copy(program.Data(input), batch.X1)
 	if err := program.Run(); err != nil {
-		return grid, err
+		return nil, err
 	}
 	for row, sample := range samples {
-		t := trial{
-			m, data.Pair{X1: batch.X1[row*n1:][:n1], X2: batch.X2[row*n2:][:n2], Weight: batch.Weight[row*n2:][:n2]},
-			read(set, sample), set.Label(sample), program.Data(output)[row*n2:][:n2],
-		}
-		var views []view
-		views, grid.Reading = t.views()
-		for i, v := range slices.Insert(views, 0, view{"original", Tile{NRGBA: t.original.image(), Words: t.label}}) {
-			if row == 0 {
-				grid.Rows = append(grid.Rows, Row{Name: v.name})
-			}
-			grid.Rows[i].Tiles = append(grid.Rows[i].Tiles, v.tile)
-		}
+		pair := data.Pair{X1: batch.X1[row*n1:][:n1], X2: batch.X2[row*n2:][:n2], Weight: batch.Weight[row*n2:][:n2]}
+		trials = append(trials, trial{m, pair, set, sample, slices.Clone(program.Data(output)[row*n2:][:n2])})
 	}
-	if err := set.Err(); err != nil {
-		return Grid{}, err
-	}
-	return grid, ctx.Err()
+	return trials, nil
+}
+
+func original(set *data.Set, sample int) Tile {
+	return Tile{PNG: read(set, sample).png(), Words: set.Label(sample)}
 }
 
 // view is a tile with the name of its row.
@@ -67,23 +80,24 @@ type view struct {
 	tile Tile
 }
 
-func plain(name string, p pixels) view { return view{name, Tile{NRGBA: p.image()}} }
+func plain(name string, p pixels) view { return view{name, Tile{PNG: p.png()}} }
 
 // views are the tiles under the original, and how to read them.
 func (t trial) views() ([]view, string) {
-	task, input := t.Settings.Task, Input(t.Model, t.X1)
-	seen, predicted := view{"input", Tile{NRGBA: input}}, pixels{t.Views.X2, t.prediction}
+	task := t.Settings.Task
+	seen, predicted := plain("input", t.input()), pixels{t.Views.X2, t.prediction}
 	const filled = "The network sees the input, whose grey parts are hidden. The last row has its prediction in those parts, and the true pixels elsewhere."
 	switch {
 	case t.Settings.Train.Supervised:
-		return []view{{"prediction", t.guess(input)}}, "Under each original is its label, and under the network's input is what it predicts. Mistakes are marked."
+		seen.tile.Words, seen.tile.Wrong = t.guess()
+		return []view{{"prediction", seen.tile}}, "Under each original is its label, and under the network's input is what it predicts. Mistakes are marked."
 	case task.Kind == "cells":
 		return t.cells(seen)
 	case task.Kind == "inpaint":
 		return []view{seen, plain("prediction", t.inpainted())}, filled
 	case task.Kind == "half":
 		_, hidden := halves(t.Model)
-		return []view{seen, plain("prediction", t.original.with(predicted, hidden))}, filled
+		return []view{seen, plain("prediction", read(t.set, t.sample).with(predicted, hidden))}, filled
 	case task.Kind == "colourise":
 		return []view{seen, plain("prediction", coloured(pixels{t.Views.X1, t.X1}, predicted))},
 			"The network sees the brightness alone. The last row has the true brightness with the predicted colour."
@@ -97,7 +111,7 @@ func (t trial) views() ([]view, string) {
 	case task.Kind == "rotation":
 		truth, said := largest(t.X2), largest(t.prediction)
 		seen.tile.Words = fmt.Sprintf("%d°", 90*truth)
-		back := Tile{pixels{t.Views.X1, t.X1}.turnedBack(said).image(), fmt.Sprintf("%d°", 90*said), said != truth}
+		back := Tile{pixels{t.Views.X1, t.X1}.turnedBack(said).png(), fmt.Sprintf("%d°", 90*said), said != truth}
 		return []view{seen, {"prediction", back}},
 			"The network sees the image turned anticlockwise, and predicts the angle. The last row is the input turned back by that angle. Mistakes are marked."
 	}
@@ -105,12 +119,12 @@ func (t trial) views() ([]view, string) {
 }
 
 // guess is a supervised network's answer.
-func (t trial) guess(input *image.NRGBA) Tile {
+func (t trial) guess() (said string, wrong bool) {
 	if !t.Classifies() {
-		return Tile{NRGBA: input, Words: fmt.Sprintf("%.4g", t.Record.Mean+t.Record.Scale*float64(t.prediction[0]))}
+		return number(t.Record.Mean + t.Record.Scale*float64(t.prediction[0])), false
 	}
-	said := t.Record.Classes[largest(t.prediction)]
-	return Tile{input, said, t.label != "" && said != t.label}
+	said, label := t.Record.Classes[largest(t.prediction)], t.set.Label(t.sample)
+	return said, label != "" && said != label
 }
 
 // inpainted takes the prediction where the input is hidden, and so not in the overlap.
@@ -118,9 +132,9 @@ func (t trial) inpainted() pixels {
 	task, shape := t.Settings.Task, t.Layout.Shape
 	var corner image.Point
 	if task.Mask == "centre" {
-		corner = data.CentreHole(shape, task.Hole).Inset(-task.Overlap).Intersect(t.original.frame()).Min
+		corner = data.CentreHole(shape, task.Hole).Inset(-task.Overlap).Intersect(image.Rect(0, 0, shape.Width, shape.Height)).Min
 	}
-	filled := t.original.with(pixels{t.Views.X2, t.prediction}, corner)
+	filled := read(t.set, t.sample).with(pixels{t.Views.X2, t.prediction}, corner)
 	for i, v := range t.X1 {
 		if v != 0 {
 			filled.values[i] = v
@@ -129,17 +143,17 @@ func (t trial) inpainted() pixels {
 	return filled
 }
 
-// Input draws an X1, with what is hidden in grey.
-func Input(m *frozen.Model, x1 []float32) *image.NRGBA {
-	p := pixels{m.Views.X1, x1}
-	switch m.Settings.Task.Kind {
+// input is X1 as a picture, with what is hidden in grey.
+func (t trial) input() pixels {
+	p := pixels{t.Views.X1, t.X1}
+	switch t.Settings.Task.Kind {
 	case "half":
-		seen, _ := halves(m)
-		p = blank(m.Layout.Shape).with(p, seen)
+		seen, _ := halves(t.Model)
+		p = blank(t.Layout.Shape).with(p, seen)
 	case "split-brain":
 		p = coloured(p.channels(0, 1), p.channels(1, 3))
 	}
-	return p.image()
+	return p
 }
 
 // halves gives the corners of the task half's X1 and X2.

@@ -1,8 +1,10 @@
 package picture
 
 import (
+	"bytes"
 	"image"
 	"image/color"
+	"image/png"
 	"slices"
 	"strings"
 
@@ -26,11 +28,13 @@ func (g Grid) sheet() (*image.NRGBA, error) {
 	if err != nil {
 		return nil, err
 	}
-	size := g.Rows[0].Tiles[0].Rect.Size()
+	first, err := png.DecodeConfig(bytes.NewReader(g.Rows[0].Tiles[0].PNG))
+	if err != nil {
+		return nil, err
+	}
+	size := image.Pt(first.Width, first.Height)
 	if longer := max(size.X, size.Y); longer <= tileSide {
 		size = size.Mul((tileSide + longer/2) / longer)
-	} else {
-		size = shrunk(size, 2*tileSide)
 	}
 	pitch := max(size.X, tileSide/2) + gap
 	width := gap + Columns*pitch
@@ -46,11 +50,15 @@ func (g Grid) sheet() (*image.NRGBA, error) {
 		write(row.Name, gap, y, width, color.Black)
 		y += line
 		for i, tile := range row.Tiles {
+			img, err := png.Decode(bytes.NewReader(tile.PNG))
+			if err != nil {
+				return nil, err
+			}
 			x, scaler := gap+i*pitch, draw.Scaler(draw.NearestNeighbor)
-			if size.X%tile.Rect.Dx() != 0 {
+			if size.X%img.Bounds().Dx() != 0 {
 				scaler = draw.BiLinear
 			}
-			scaler.Scale(sheet, image.Rectangle{Max: size}.Add(image.Pt(x, y)), tile.NRGBA, tile.Rect, draw.Src, nil)
+			scaler.Scale(sheet, image.Rectangle{Max: size}.Add(image.Pt(x, y)), img, img.Bounds(), draw.Src, nil)
 			if tile.Wrong {
 				write("× "+tile.Words, x, y+size.Y, pitch-gap, color.RGBA{R: 0xb8, G: 0x32, A: 0xff})
 			} else {

@@ -10,32 +10,23 @@ import (
 
 // Choice sets out a ranking of recipes. The command that trains the winner is left to the caller.
 func Choice(r *choose.Result) page.Page {
-	winner := r.Recipes[0]
-	unit, scale, format := "accuracy %", 100.0, "%.1f"
-	if winner.R2 != nil {
-		unit, scale, format = "R²", 1, "%.3f"
-	}
-	number := func(v float64) string { return fmt.Sprintf(format, scale*v) }
+	winner, u := r.Recipes[0], choiceUnit(r)
 	t := page.Table{
-		Caption: "Short runs: " + unit + " of a ridge probe on the best layer",
+		Caption: "Short runs: " + u.axis + " of a ridge probe on the best layer",
 		Header:  []string{"recipe", "layer", "steps", "of"},
 		Note: fmt.Sprintf("The weaker half is dropped after each round, but never the default recipe, and the rest train afresh for longer. Probes are fitted to %d labels of the training part and scored on %d; "+
 			"the held-out part is not used. Scores are for ranking: the best of several is flattered, and a full run does better.", r.Fitted, r.Scored),
 	}
-	plot := page.Lines{
-		Caption: page.Caption{Name: "rounds", Title: "Each recipe, round by round", Reading: "Runs grow longer with each round. A line ends where its recipe was dropped."},
-		X:       page.Axis{Label: "round"}, Y: page.Axis{Label: unit},
-	}
 	for round := range winner.Rounds {
-		t.Header, plot.X.Ticks = append(t.Header, fmt.Sprint("round ", round+1)), append(plot.X.Ticks, float64(round+1))
+		t.Header = append(t.Header, fmt.Sprint("round ", round+1))
 	}
 	var ties []string
 	for i, recipe := range r.Recipes {
-		row, line := []string{recipe.Title(), recipe.Layer, fmt.Sprint(recipe.Steps), fmt.Sprint(recipe.FullSteps)}, page.Series{Name: recipe.Title()}
-		for round, score := range recipe.Rounds {
-			row, line.Points = append(row, number(score)), append(line.Points, page.Point{X: float64(round + 1), Y: scale * score})
+		row := []string{recipe.Title(), recipe.Layer, fmt.Sprint(recipe.Steps), fmt.Sprint(recipe.FullSteps)}
+		for _, score := range recipe.Rounds {
+			row = append(row, u.number(score))
 		}
-		if t.Rows, plot.Series = append(t.Rows, row), append(plot.Series, line); i > 0 && winner.Value()-recipe.Value() <= recipe.Margin {
+		if t.Rows = append(t.Rows, row); i > 0 && winner.Value()-recipe.Value() <= recipe.Margin {
 			ties = append(ties, recipe.Title())
 		}
 	}
@@ -46,7 +37,7 @@ func Choice(r *choose.Result) page.Page {
 	return page.Page{
 		Title:   "Which recipe suits this data",
 		Finding: strings.Join(append([]string{finding + "."}, r.Notes...), " "),
-		Blocks:  append(targetTable(r.Targets), t, plot),
+		Blocks:  append(targetTable(r.Targets), t),
 	}
 }
 

@@ -6,12 +6,12 @@ import (
 
 	"github.com/pretext/pretext/evaluation"
 	"github.com/pretext/pretext/internal/page"
-	"github.com/pretext/pretext/internal/recipe"
 )
 
 // measure is a figure that runs are compared on.
 type measure struct {
-	name, format string
+	// key names its plot's file.
+	key, name, format string
 	// scale brings it to the unit that is shown; better is the sign of a change for the better.
 	scale, better float64
 	of            func(evaluation.Layer) float64
@@ -21,20 +21,19 @@ type measure struct {
 func measures(c *evaluation.Comparison) (all []measure) {
 	input := c.Runs[0].Layers[0]
 	probe := func(d evaluation.Difference) *evaluation.Gain { return d.Probe }
-	last := func(l evaluation.Layer) evaluation.Probe { return l.Probes[len(l.Probes)-1] }
 	switch {
 	case len(input.Probes) == 0:
-	case last(input).R2 != nil:
-		all = append(all, measure{"R²", ".3f", 1, 1, func(l evaluation.Layer) float64 { return *last(l).R2 }, probe})
+	case withAll(input).R2 != nil:
+		all = append(all, measure{"layers", "R²", ".3f", 1, 1, func(l evaluation.Layer) float64 { return *withAll(l).R2 }, probe})
 	default:
-		all = append(all, measure{"accuracy %", ".1f", 100, 1, func(l evaluation.Layer) float64 { return *last(l).Accuracy }, probe})
+		all = append(all, measure{"layers", "accuracy %", ".1f", 100, 1, func(l evaluation.Layer) float64 { return *withAll(l).Accuracy }, probe})
 	}
 	if input.Reconstruction != nil {
-		all = append(all, measure{"reconstruction MSE", "#.3g", 1, -1,
+		all = append(all, measure{"reconstruction", "reconstruction MSE", "#.3g", 1, -1,
 			func(l evaluation.Layer) float64 { return l.Reconstruction.MSE }, func(d evaluation.Difference) *evaluation.Gain { return d.MSE }})
 	}
 	if view := evaluation.Headline(input.Deficiency); view >= 0 {
-		all = append(all, measure{fmt.Sprintf("error on %d cells %%", c.Cells), ".1f", 100, -1,
+		all = append(all, measure{"cells", fmt.Sprintf("error on %d cells %%", c.Cells), ".1f", 100, -1,
 			func(l evaluation.Layer) float64 {
 				return float64(l.Deficiency[view].Errors) / float64(l.Deficiency[view].Samples)
 			},
@@ -73,9 +72,6 @@ func Comparison(c *evaluation.Comparison) page.Page {
 		"Differences are paired, sample by sample, and their intervals hold together at 95%%. They cover the sampling of the scored samples, not the runs' seeds. "+
 			"Probes use all labels; decoders are scored on %d held-out samples, and a difference may reflect the decoder as well as the layer.", c.HeldOut)))
 	p.Blocks = append(p.Blocks, comparedProfiles(c)...)
-	for i, m := range measures(c) {
-		p.Blocks = append(p.Blocks, m.plot(c, i))
-	}
 	p.Finding = strings.Join(append(findings, c.Notes...), " ")
 	return p
 }
@@ -102,39 +98,21 @@ func (m measure) table(run, first evaluation.Compared) page.Table {
 	return t
 }
 
-func (m measure) finding(run, first evaluation.Compared) string {
+// verdicts counts the pairs of layers that have each.
+func (m measure) verdicts(run evaluation.Compared) map[string]int {
 	counts := map[string]int{}
 	for _, d := range run.Differences {
 		counts[m.verdict(m.difference(d))]++
 	}
-	name, pairs := strings.TrimSuffix(m.name, " %"), len(run.Differences)
+	return counts
+}
+
+func (m measure) finding(run, first evaluation.Compared) string {
+	counts, name, pairs := m.verdicts(run), strings.TrimSuffix(m.name, " %"), len(run.Differences)
 	if counts[""] == pairs {
 		return fmt.Sprintf("In %s, no layer of %s can be told from its match in %s.", name, run.Name, first.Name)
 	}
 	return fmt.Sprintf("In %s, %s is better than %s in %d of %d pairs of layers, and worse in %d.", name, run.Name, first.Name, counts["better"], pairs, counts["worse"])
-}
-
-func (m measure) plot(c *evaluation.Comparison, index int) page.Lines {
-	plot := page.Lines{
-		Caption: page.Caption{Name: fmt.Sprint("depth-", index), Title: "By depth: " + m.name, Reading: "Lower is better. Depth 0 is the input."},
-		X:       page.Axis{Label: "depth"}, Y: page.Axis{Label: m.name},
-	}
-	if m.better > 0 {
-		plot.Reading = "Higher is better. Depth 0 is the input."
-	}
-	for _, run := range c.Runs {
-		s := page.Series{Name: run.Name}
-		for depth, l := range run.Layers {
-			if l.Name == recipe.All {
-				continue
-			}
-			if s.Points = append(s.Points, page.Point{X: float64(depth), Y: m.scale * m.of(l)}); depth == len(plot.X.Ticks) {
-				plot.X.Ticks = append(plot.X.Ticks, float64(depth))
-			}
-		}
-		plot.Series = append(plot.Series, s)
-	}
-	return plot
 }
 
 func comparedProfiles(c *evaluation.Comparison) (blocks []page.Block) {

@@ -29,16 +29,18 @@ func probeTable(r *evaluation.Result) []column {
 		t.add(above, budget(p), func(l evaluation.Layer) string { return probeCell(l.Probes[i], l.Name != evaluation.Input) })
 	}
 	if r.Probing != nil && r.Probing.Folds > 1 {
-		last := func(l evaluation.Layer) evaluation.Probe { return l.Probes[len(l.Probes)-1] }
 		if len(input.Probes) < 3 { // otherwise there is no room, and there are labels enough
-			t.add("95%", "interval", func(l evaluation.Layer) string { return interval(last(l)) })
+			t.add("95%", "interval", func(l evaluation.Layer) string { return interval(withAll(l)) })
 		}
-		if last(input).BalancedAccuracy != nil {
-			t.add("balanced", "accuracy %", func(l evaluation.Layer) string { return percent(*last(l).BalancedAccuracy) })
+		if withAll(input).BalancedAccuracy != nil {
+			t.add("balanced", "accuracy %", func(l evaluation.Layer) string { return percent(*withAll(l).BalancedAccuracy) })
 		}
 	}
 	return t.columns
 }
+
+// withAll is a layer's probe with all labels.
+func withAll(l evaluation.Layer) evaluation.Probe { return l.Probes[len(l.Probes)-1] }
 
 func budget(p evaluation.Probe) string {
 	switch {
@@ -82,19 +84,25 @@ func findings(r *evaluation.Result) []string {
 	if p == nil {
 		return collapsed(r.Layers)
 	}
+	use, doubt, saved := advice(p)
+	opening, gains := verdict(r)
+	return slices.Concat([]string{use}, doubt, []string{opening + ": " + gains + "."}, saved, others(p.Others), collapsed(r.Layers))
+}
+
+// advice says what to expect of which layer, and either that it is no better than guessing or how many labels it saves.
+func advice(p *evaluation.Probing) (use string, doubt, saved []string) {
 	opening := "Use the layer %q: expect"
 	if p.Given {
 		opening = "With the layer %q, expect"
 	}
-	use := fmt.Sprintf(opening+" %s with all labels (95%% interval %s)", p.Layer, headline(p.Chosen), interval(p.Chosen))
+	use = fmt.Sprintf(opening+" %s with all labels (95%% interval %s)", p.Layer, headline(p.Chosen), interval(p.Chosen))
 	if len(p.Ties) > 0 {
 		use += fmt.Sprintf("; these labels cannot tell it from %s", list(p.Ties))
 	}
-	doubt, saved := guessing(p.Chosen, p.Confusion), savings(p)
-	if doubt != nil {
-		saved = nil // they would be read off noise
+	if doubt = guessing(p.Chosen, p.Confusion); doubt != nil {
+		return use + ".", doubt, nil // savings would be read off noise
 	}
-	return slices.Concat([]string{use + "."}, doubt, []string{verdict(r)}, saved, others(p.Others), collapsed(r.Layers))
+	return use + ".", nil, savings(p)
 }
 
 // guessing has a sentence if a probe does not clearly beat one that ignores the features.
@@ -102,18 +110,26 @@ func guessing(p evaluation.Probe, confusion [][]int) []string {
 	if p.R2 != nil && p.Interval[0] <= 0 {
 		return []string{"That is not clearly better than always guessing the mean."}
 	}
-	var commonest, all int
-	for _, row := range confusion {
-		members := 0
-		for _, count := range row {
-			members += count
-		}
-		commonest, all = max(commonest, members), all+members
-	}
-	if share := float64(commonest) / float64(max(1, all)); all > 0 && p.Interval[0] <= share {
+	if share := commonestShare(confusion); share > 0 && p.Interval[0] <= share {
 		return []string{fmt.Sprintf("That is not clearly better than the %s%% of always guessing the commonest class.", percent(share))}
 	}
 	return nil
+}
+
+// commonestShare is the accuracy of always guessing the commonest class, or 0 if there are no classes.
+func commonestShare(confusion [][]int) float64 {
+	var commonest, all int
+	for _, row := range confusion {
+		commonest, all = max(commonest, sum(row)), all+sum(row)
+	}
+	return float64(commonest) / float64(max(1, all))
+}
+
+func sum(counts []int) (total int) {
+	for _, count := range counts {
+		total += count
+	}
+	return total
 }
 
 // headline is a probe's score in words.
@@ -124,7 +140,8 @@ func headline(p evaluation.Probe) string {
 	return percent(*p.Accuracy) + "% accuracy"
 }
 
-func verdict(r *evaluation.Result) string {
+// verdict says whether training helped, and by how much. Neither has a full stop.
+func verdict(r *evaluation.Result) (opening, gains string) {
 	p := r.Probing
 	last, numeric := len(p.OverInput)-1, p.Chosen.R2 != nil
 	input, untrained := p.OverInput[last], p.OverUntrained[last]
@@ -135,7 +152,6 @@ func verdict(r *evaluation.Result) string {
 		}
 		return fmt.Sprintf("%+.1f ± %.1f points", 100*g.Gain, 100*(g.Interval[1]-g.Gain))
 	}
-	var opening string
 	switch {
 	case untrained.Interval[1] < 0 && p.Given: // another trained layer may do well
 		opening = "This layer does worse than an untrained encoder"
@@ -154,12 +170,12 @@ func verdict(r *evaluation.Result) string {
 	default:
 		opening = "Training added next to nothing to an untrained encoder"
 	}
-	sentence := fmt.Sprintf("%s: %s over the untrained encoder's best layer, and %s over the input", opening, describe(untrained), describe(input))
+	gains = fmt.Sprintf("%s over the untrained encoder's best layer, and %s over the input", describe(untrained), describe(input))
 	if last > 0 {
 		first := r.Layers[0].Probes[0]
-		sentence += fmt.Sprintf(" (with %s, %s and %s)", budget(first), describe(p.OverUntrained[0]), describe(p.OverInput[0]))
+		gains += fmt.Sprintf(" (with %s, %s and %s)", budget(first), describe(p.OverUntrained[0]), describe(p.OverInput[0]))
 	}
-	return sentence + "."
+	return opening, gains
 }
 
 // scoring is a sentence without its full stop.

@@ -1,4 +1,4 @@
-// Package report puts an evaluation into a table and into words.
+// Package report puts results into words, tables and pages.
 package report
 
 import (

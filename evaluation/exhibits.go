@@ -1,0 +1,123 @@
+package evaluation
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/pretext/pretext/data"
+	"github.com/pretext/pretext/internal/frozen"
+	"github.com/pretext/pretext/internal/matrix"
+	"github.com/pretext/pretext/internal/picture"
+)
+
+// shown are the samples that a report has pictures of: held out, if any are.
+func (e *evaluator) shown() []int {
+	if len(e.test) == 0 {
+		return picture.Few(e.set, e.train, picture.Columns)
+	}
+	return picture.Few(e.set, e.test, picture.Columns)
+}
+
+func (e *evaluator) showPredictions(ctx context.Context) (err error) {
+	e.exhibits.Predictions, err = picture.Predictions(ctx, e.Model, e.set, e.shown())
+	return err
+}
+
+func (e *evaluator) showReconstructions(f *fidelity) {
+	if e.Layout.Kind != data.Images {
+		return
+	}
+	rows := []picture.Row{picture.Originals(e.set, f.ground.shown)}
+	for i, t := range f.trained[1:] {
+		row := picture.Row{Name: e.result.Layers[1+i].Name}
+		for _, sample := range f.ground.shown {
+			row.Tiles = append(row.Tiles, picture.TileOf(e.Layout.Shape, t.shown[sample]))
+		}
+		rows = append(rows, row)
+	}
+	e.exhibits.Reconstructions.Rows = rows
+}
+
+// A report has so many neighbours of so many samples.
+const mostNeighbours, mostQueries = 5, 6
+
+// neighbours are the training samples that are nearest to a few others.
+type neighbours struct {
+	queries, among []int
+	// found has, for each set of features, each query and then its neighbours.
+	found map[string][][]int
+}
+
+func (e *evaluator) newNeighbours() *neighbours {
+	samples := e.train
+	if len(samples) < 2 {
+		samples = slices.Concat(e.train, e.test)
+	}
+	return &neighbours{picture.Few(e.set, e.shown(), mostQueries), thin(samples, mostRanked, 0), map[string][][]int{}}
+}
+
+// search takes a source's features of the samples to look among.
+func (n *neighbours) search(ctx context.Context, s source, sets []frozen.Features) error {
+	queries, err := s.collect(ctx, n.queries, s.sets)
+	if err != nil {
+		return err
+	}
+	for i, x := range sets {
+		for q, rows := range nearest(queries[i].Dense, x.Dense) {
+			others := slices.DeleteFunc(at(n.among, rows), func(sample int) bool { return sample == n.queries[q] })
+			n.found[x.Name] = append(n.found[x.Name], slices.Insert(others[:min(mostNeighbours, len(others))], 0, n.queries[q]))
+		}
+	}
+	return nil
+}
+
+// nearest orders the rows of x for each query, by the cosine between them once each column
+// is standardised. A column that hardly varies is scaled as if it had a tenth of the mean variance.
+func nearest(queries, x matrix.Dense) (orders [][]int) {
+	means, weights, total := make([]float64, x.Cols), make([]float64, x.Cols), 0.0
+	for i := range x.Rows {
+		for j, v := range x.Row(i) {
+			means[j] += float64(v) / float64(x.Rows)
+		}
+	}
+	for i := range x.Rows {
+		for j, v := range x.Row(i) {
+			d := float64(v) - means[j]
+			weights[j], total = weights[j]+d*d, total+d*d
+		}
+	}
+	for j, squares := range weights {
+		weights[j] = 1 / max(squares, 0.1*total/float64(x.Cols), 1e-30)
+	}
+	for q := range queries.Rows {
+		query, order, cosines := queries.Row(q), make([]int, x.Rows), make([]float64, x.Rows)
+		for i := range order {
+			var product, length float64
+			for j, v := range x.Row(i) {
+				d := float64(v) - means[j]
+				product, length = product+weights[j]*d*(float64(query[j])-means[j]), length+weights[j]*d*d
+			}
+			order[i], cosines[i] = i, product/math.Sqrt(length+1e-30) // but for the query's length, which all share
+		}
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(cosines[b], cosines[a]) })
+		orders = append(orders, order)
+	}
+	return orders
+}
+
+// showNeighbours keeps those in the layer to use, and in the input as a baseline.
+func (e *evaluator) showNeighbours(n *neighbours) {
+	layer := e.Settings.Features.Layer
+	if p := e.result.Probing; p != nil {
+		layer = p.Layer
+	} else if n.found[e.options.Layer] != nil {
+		layer = e.options.Layer
+	} else if n.found[layer] == nil {
+		layer = e.result.Layers[len(e.result.Layers)-1].Name
+	}
+	for _, name := range slices.Compact([]string{layer, Input}) {
+		e.exhibits.Neighbours = append(e.exhibits.Neighbours, picture.Neighbourhood{Layer: name, Among: len(n.among), Grid: picture.Neighbours(e.set, n.found[name])})
+	}
+}

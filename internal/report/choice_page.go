@@ -1,0 +1,53 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pretext/pretext/evaluation"
+	"github.com/pretext/pretext/internal/choose"
+	"github.com/pretext/pretext/internal/page"
+)
+
+func choiceUnit(r *choose.Result) unit { return unitOf(evaluation.Probe{R2: r.Recipes[0].R2}) }
+
+// ChoicePage is Choice with its figures, and the command that trains the winner.
+func ChoicePage(r *choose.Result) page.Page {
+	p, u := Choice(r), choiceUnit(r)
+	p.About = fmt.Sprintf("Short runs of %s, each probed with %s.", plural(len(r.Recipes), "recipe"), plural(r.Fitted, "label"))
+	var facts page.Facts
+	gaps := page.Lines{
+		Caption: page.Caption{Name: "ranking", Title: "Each recipe's last score",
+			Reading: "Higher is better. Bars are paired 95% intervals on the distance from the winner: one that reaches the dashed line cannot be told from it. Recipes that were dropped early trained for less."},
+		X: page.Axis{Label: "recipe"}, Y: page.Axis{Label: u.axis}, Series: []page.Series{{Apart: len(r.Recipes)}},
+	}
+	rounds := page.Lines{
+		Caption: page.Caption{Name: "rounds", Title: "Each recipe, round by round", Reading: "Higher is better. Runs grow longer with each round, and a line ends where its recipe was dropped."},
+		X:       page.Axis{Label: "round"}, Y: page.Axis{Label: u.axis},
+	}
+	for i, recipe := range r.Recipes {
+		if i < 3 {
+			facts = append(facts, page.Fact{Value: u.number(recipe.Value()) + u.sign, Name: fmt.Sprintf("%d. %s", i+1, recipe.Title()),
+				Detail: fmt.Sprintf("%s of %q in round %d", u.noun, recipe.Layer, len(recipe.Rounds))})
+		}
+		margin, line := u.scale*recipe.Margin, page.Series{Name: recipe.Title()}
+		gaps.X.Names = append(gaps.X.Names, recipe.Title())
+		gaps.Series[0].Points = append(gaps.Series[0].Points, page.Point{X: float64(i), Y: u.scale * recipe.Value(), Below: margin, Above: margin})
+		for round, score := range recipe.Rounds {
+			if line.Points = append(line.Points, page.Point{X: float64(round), Y: u.scale * score}); round == len(rounds.X.Names) {
+				rounds.X.Names = append(rounds.X.Names, fmt.Sprint(round+1))
+			}
+		}
+		rounds.Series = append(rounds.Series, line)
+	}
+	gaps.Series = append(gaps.Series, level("the winner", -0.5, float64(len(r.Recipes))-0.5, u.scale*r.Recipes[0].Value()))
+	last := len(p.Blocks) - 1
+	ranking := p.Blocks[last].(page.Table)
+	ranking.Marked = []int{0}
+	p.Blocks = slices.Concat(
+		[]page.Block{facts, page.Paragraph("Train it in full with:"), page.Command(r.Command)},
+		section("The race", []page.Block{gaps, rounds, ranking}),
+		section("Theory", p.Blocks[:last]),
+	)
+	return p
+}
