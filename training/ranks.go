@@ -14,6 +14,7 @@ import (
 	"github.com/pretext/pretext/configs"
 	"github.com/pretext/pretext/engine"
 	"github.com/pretext/pretext/internal/aligned"
+	"github.com/pretext/pretext/internal/cuda"
 	"github.com/pretext/pretext/internal/folder"
 	"github.com/pretext/pretext/internal/recipe"
 	"github.com/pretext/pretext/internal/team"
@@ -38,7 +39,7 @@ func agreeOnSettings(ranks *team.Team, s configs.Settings) error {
 			}
 		}
 		if differ := theirs.Differences(leaders); len(differ) > 0 {
-			return "differs from rank 0 in " + strings.Join(differ, ", ") + "; give every rank the same flags, file of settings and PRETEXT_ variables"
+			return "differs from rank 0 in " + strings.Join(differ, ", ") + "; give every rank the same flags, file of settings and PRETEXT_ variables, or set PRETEXT_MPI=off for separate runs"
 		}
 		return ""
 	})
@@ -64,9 +65,15 @@ func (t *trainer) agree() error {
 	if err != nil {
 		return err
 	}
-	mine := basis{Train: len(record.Train), Test: len(record.Test), Record: xxhash.Sum64(text), Device: "the GPU"}
-	if t.Device.Kind == "cpu" {
-		mine.Device = "the CPU's " + t.Device.Kernels + " kernels"
+	mine := basis{Train: len(record.Train), Test: len(record.Test), Record: xxhash.Sum64(text), Device: "the CPU's " + t.Device.Kernels + " kernels"}
+	if t.Device.Kind == "cuda" {
+		gpu, err := cuda.Open(cuda.Precision(t.Device.Precision))
+		if err != nil {
+			return err
+		}
+		if mine.Device = "a GPU"; t.Settings.Optimiser.Clip > 0 {
+			mine.Device = "the " + gpu.Name() // on which the rounding of a gradient's norm depends
+		}
 	}
 	for _, name := range t.Weights.Names() {
 		if tensor, _ := t.Weights.Get(name); t.Settings.Model.From != "" && strings.HasPrefix(name, recipe.EncoderPrefix) {

@@ -52,6 +52,9 @@ func Main(args []string) int {
 	root := a.root()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
+	if err != nil && !a.running && sharesWork(command) {
+		_, _ = a.join(ctx, command) // so that the ranks hear of the mistake, and it is printed once
+	}
 	return a.job.leave(a.failure(command, err), os.Stderr)
 }
 

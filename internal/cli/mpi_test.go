@@ -135,6 +135,8 @@ func TestMPIRefusesAtTheStart(t *testing.T) {
 		l.start(t, sound, train(t, dir, fixture.Table(t, 41, fixture.Class), "--steps", "2")).end(t, 1, "give every rank the same data")
 		l.start(t, sound, append(sound[:len(sound):len(sound)], "--kernels", "go")).end(t, 1, "the CPU's go kernels")
 		l.start(t, times(2, train(t, dir, table, "--set", "sead=1"))...).end(t, 2, "did you mean seed")
+		l.start(t, times(2, train(t, dir, table, "--stepz", "1"))...).end(t, 2, "unknown flag")
+		l.start(t, sound, append([]string{"env", "PRETEXT_MPI=libnone.so"}, sound...)).end(t, 1, "cannot be loaded")
 		mismatched := l.start(t, times(2, append([]string{"env", "PRETEXT_MPI=" + l.foreign}, sound...))...)
 		if mismatched.end(t, 1); !strings.Contains(mismatched.output.String(), "started 2 ranks, but "+l.foreign+" sees 1") {
 			t.Errorf("with the wrong library it said:\n%s", &mismatched.output)
@@ -177,6 +179,9 @@ func TestMPIEndsWhenARankIsKilled(t *testing.T) {
 		j := l.underway(t, dir, often)
 		fixture.Check(t, syscall.Kill(j.pid(t, 1), syscall.SIGTERM))
 		j.end(t, 130, "go on with pretext train --resume")
+		j = l.underway(t, dir, often)
+		fixture.Check(t, j.Process.Signal(syscall.SIGTERM))
+		j.end(t, -1, "go on with pretext train --resume")
 
 		// Only rank 0 sees the folder, which gives all their settings.
 		resume := func(dir string) []string {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,8 +28,11 @@ const leavingPatience = 5 * time.Second
 // job is this process's part in what a launcher has started.
 type job struct {
 	*team.Team
-	world *mpi.World // nil without a launcher
+	launch mpi.Launch // that it has tried to join, if any
+	world  *mpi.World // if it has joined
 }
+
+func sharesWork(c *cobra.Command) bool { return c.Name() == "train" || c.Name() == "bench" }
 
 // join meets the other ranks if a launcher has started several, and silences all but rank 0.
 func (a *app) join(ctx context.Context, c *cobra.Command) (context.Context, error) {
@@ -36,13 +40,14 @@ func (a *app) join(ctx context.Context, c *cobra.Command) (context.Context, erro
 	if launch.Size == 1 {
 		return ctx, nil
 	}
-	if c.Name() != "train" && c.Name() != "bench" {
+	if !sharesWork(c) {
 		if launch.Rank == 0 {
 			fmt.Fprintf(a.log, "Only train and bench share their work among ranks; each of the %d runs %s by itself.\n", launch.Size, c.Name())
 		}
 		return ctx, nil
 	}
-	world, err := mpi.Join(launch)
+	a.job.launch = launch
+	world, err := mpi.Join(ctx, launch)
 	if err != nil {
 		return ctx, err
 	}
@@ -65,27 +70,31 @@ func (a *app) join(ctx context.Context, c *cobra.Command) (context.Context, erro
 
 // leave ends the job, says once why it failed, and returns the exit status.
 func (j job) leave(own *team.Failure, log io.Writer) int {
-	verdict, lost := own, error(nil)
-	if j.world != nil {
-		verdict, lost = j.await(own)
-	}
-	if lost != nil {
-		if own == nil {
-			own = &team.Failure{Status: exitFailure, Message: lost.Error()}
+	say := func(message string) {
+		if fmt.Fprintln(log, "pretext:", message); j.launch.Size > 1 {
+			time.Sleep(100 * time.Millisecond) // for the launcher to pass that on, before it is told to abort
 		}
-		fmt.Fprintf(log, "pretext: %s: %s\n", j.Name(j.Rank), own.Message)
-		time.Sleep(100 * time.Millisecond) // for the launcher to pass that on
-		j.world.Abort(own.Status)
+	}
+	if j.world == nil {
+		if own == nil {
+			return 0
+		}
+		say(own.Message)
+		j.launch.Abandon(own.Status)
 		return own.Status
 	}
-	if verdict != nil && (j.world == nil || j.Leads()) {
-		fmt.Fprintln(log, "pretext:", verdict.Message)
+	verdict, lost := j.await(own)
+	switch {
+	case lost != nil:
+		verdict = cmp.Or(own, &team.Failure{Status: exitFailure, Message: lost.Error()})
+		say(j.Name(j.Rank) + ": " + verdict.Message)
+	case verdict == nil:
+		verdict = &team.Failure{}
+	case j.Leads():
+		say(verdict.Message)
 	}
-	if j.world != nil && j.world.Close() != nil {
-		j.world.Abort(exitFailure)
-	}
-	if verdict == nil {
-		return 0
+	if lost != nil || j.launch.Hydra && j.Leads() && verdict.Status == exitInterrupted || j.world.Close() != nil {
+		j.world.Abort(cmp.Or(verdict.Status, exitFailure))
 	}
 	return verdict.Status
 }
@@ -180,10 +189,10 @@ func describeRanks(w io.Writer, ranks *team.Team, s configs.Settings) {
 	batch := s.Train.Batch
 	busy, machines := ranks.Busy(batch), len(slices.Compact(slices.Sorted(slices.Values(ranks.Hosts))))
 	fmt.Fprintf(w, "%d ranks on %s share each batch.\n", ranks.Size, plural(machines, "machine"))
-	switch {
-	case busy < ranks.Size:
+	if busy < ranks.Size {
 		fmt.Fprintf(w, "A batch of %d has work for only %d of them; raise train.batch, or start fewer.\n", batch, busy)
-	case recipe.Normalises(s.Model) && batch/busy < fewForNorm:
+	}
+	if recipe.Normalises(s.Model) && batch/busy < fewForNorm {
 		fmt.Fprintf(w, "Batch norm sees only a rank's %d samples, which is noisy; raise train.batch to %d, or start fewer ranks.\n", batch/busy, fewForNorm*busy)
 	}
 }

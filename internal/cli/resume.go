@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/pretext/pretext/configs"
@@ -56,7 +57,7 @@ func (f *trainFlags) loadResumed(ranks *team.Team, args []string) (s configs.Set
 	default:
 		file, err := os.CreateTemp("", "pretext-*.yaml")
 		if err != nil {
-			return s, err
+			return s, fmt.Errorf("the run's settings cannot be kept (%w); set TMPDIR to a folder that can be written", err)
 		}
 		defer func() { _ = os.Remove(file.Name()) }() // the system clears what is left
 		_, err = file.Write(run.Config)

@@ -4,6 +4,8 @@ package mpi
 
 import (
 	"cmp"
+	"fmt"
+	"os"
 	"slices"
 	"strconv"
 )
@@ -16,9 +18,13 @@ type Launch struct {
 	Rank, Size int
 	// Local is the rank among those on this machine.
 	Local int
+	// Hydra is MPICH's launcher. It waits for ever for a rank that exits without joining, and may
+	// exit with 0 after it has passed on a signal, whatever the ranks' statuses.
+	Hydra bool
 
 	launcher  string
 	libraries []string // to try in turn
+	socket    int      // Hydra's, or 0
 	remedy    string   // for a library that does not fit the launcher
 }
 
@@ -38,6 +44,7 @@ func Detect(getenv func(string) string) Launch {
 	case getenv("MPI_LOCALRANKID") != "": // before Slurm's, for mpirun may have started its own daemons with srun
 		l = Launch{Rank: number("PMI_RANK"), Size: number("PMI_SIZE"), Local: number("MPI_LOCALRANKID")}
 		l.launcher, l.libraries = "MPICH's mpirun", mpich
+		l.Hydra, l.socket = true, number("PMI_FD")
 	case getenv("SLURM_STEP_NUM_TASKS") != "" && getenv("SLURM_PTY_PORT") == "": // which would be a shell, in one task alone
 		l = Launch{Rank: number("SLURM_PROCID"), Size: number("SLURM_STEP_NUM_TASKS"), Local: number("SLURM_LOCALID")}
 		l.launcher, l.remedy = "srun", "give srun --mpi=pmix for Open MPI or --mpi=pmi2 for MPICH"
@@ -54,4 +61,11 @@ func Detect(getenv func(string) string) Launch {
 	}
 	l.Size, l.remedy = max(1, l.Size), cmp.Or(l.remedy, "use the mpirun that came with that library")
 	return l
+}
+
+// Abandon has the launcher end a job that this rank could not join. Only Hydra needs telling.
+func (l Launch) Abandon(status int) {
+	if l.socket > 0 {
+		fmt.Fprintf(os.NewFile(uintptr(l.socket), "PMI"), "cmd=abort exitcode=%d\n", status)
+	}
 }

@@ -46,8 +46,8 @@ func TestDetect(t *testing.T) {
 }
 
 func TestALaunchWithNoLibraryIsRefused(t *testing.T) {
-	_, err := Join(launchIn(srun))
+	_, err := Join(t.Context(), launchIn(srun))
 	fixture.Refused(t, err, "8 tasks", "--mpi=pmix", "PRETEXT_MPI=off")
-	_, err = Join(launchIn(srun + "PRETEXT_MPI=/nowhere/libmpi.so"))
+	_, err = Join(t.Context(), launchIn(srun+"PRETEXT_MPI=/nowhere/libmpi.so"))
 	fixture.Refused(t, err, "srun started 8 ranks", "load")
 }

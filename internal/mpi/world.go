@@ -1,6 +1,7 @@
 package mpi
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -53,7 +54,7 @@ func (c *call) request() *handle {
 }
 
 // Join loads the library and meets the other ranks. The caller ends with Close or Abort.
-func Join(l Launch) (*World, error) {
+func Join(ctx context.Context, l Launch) (*World, error) {
 	lib, err := l.load()
 	if err != nil {
 		return nil, err
@@ -63,7 +64,7 @@ func Join(l Launch) (*World, error) {
 		return nil, err
 	}
 	w := &World{library: lib, vector: set.Vector(), calls: make(chan *call, 256), aborts: make(chan int32, 1), aborted: make(chan struct{}), ended: make(chan error, 1)}
-	joined := make(chan error)
+	joined := make(chan error, 1)
 	go func() {
 		runtime.LockOSThread()
 		err := w.start(l)
@@ -71,7 +72,12 @@ func Join(l Launch) (*World, error) {
 			w.serve()
 		}
 	}()
-	return w, <-joined
+	select {
+	case err = <-joined:
+	case <-ctx.Done(): // the others may never come
+		err = ctx.Err()
+	}
+	return w, err
 }
 
 func (w *World) start(l Launch) error {
@@ -84,7 +90,6 @@ func (w *World) start(l Launch) error {
 	w.functions.Rank(w.world, &rank)
 	w.Rank, w.Size = int(rank), int(size)
 	if w.Size != l.Size {
-		w.Finalize()
 		return fmt.Errorf("%s started %d ranks, but %s sees %d, so they do not belong together; %s, or give the launcher's library in %s",
 			l.launcher, l.Size, w.name, w.Size, l.remedy, Variable)
 	}
