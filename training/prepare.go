@@ -131,13 +131,12 @@ func (t *trainer) chooseSamples(s configs.Settings) error {
 func (t *trainer) length() (int, error) {
 	s := t.Settings
 	steps := func(epochs int) int { return (epochs*len(t.train) + s.Train.Batch - 1) / s.Train.Batch }
+	given := cmp.Or(s.Train.Steps, steps(s.Train.Epochs))
 	switch {
 	case t.ClosedForm():
 		return 0, nil
-	case s.Train.Steps > 0:
-		return s.Train.Steps, nil
-	case s.Train.Epochs > 0:
-		return steps(s.Train.Epochs), nil
+	case given > 0 && t.Device.Kind == "cpu": // on a GPU, compiling also shows whether a step fits
+		return given, nil
 	}
 	rows := t.team.Rows(s.Train.Batch).Count
 	setup := t.Setup(rows, engine.NewWeights(0), t.Device)
@@ -148,5 +147,5 @@ func (t *trainer) length() (int, error) {
 	}
 	defer stepper.Close()
 	affordable := math.Ceil(s.Train.MaxTFLOP * 1e12 / (stepper.Flops() / float64(rows) * float64(s.Train.Batch)))
-	return int(min(affordable, float64(max(fewestSteps, steps(s.Train.MaxEpochs))))), nil
+	return cmp.Or(given, int(min(affordable, float64(max(fewestSteps, steps(s.Train.MaxEpochs)))))), nil
 }
