@@ -43,13 +43,13 @@ func (a *app) savePage(p page.Page, f pageFlag) error {
 
 // flagSettings is a section that says how a command was run.
 func flagSettings(c *cobra.Command) []page.Block {
-	group := page.Group{Name: strings.Join(append([]string{c.CommandPath()}, c.Flags().Args()...), " ")}
+	group, command := page.Group{}, strings.Join(append([]string{c.CommandPath()}, c.Flags().Args()...), " ")
 	c.Flags().VisitAll(func(f *pflag.Flag) {
-		if value := f.Value.String(); value != "" && value != "[]" && !slices.Contains([]string{"help", "json", "out"}, f.Name) {
+		if value := f.Value.String(); value != "" && value != "[]" && !slices.Contains([]string{"help", "json", "out", "version"}, f.Name) {
 			group.Pairs = append(group.Pairs, [2]string{"--" + f.Name, value})
 		}
 	})
-	return []page.Block{page.Heading("Settings"), page.Settings{group}}
+	return []page.Block{page.Heading("Settings"), page.Command(command), page.Settings{group}}
 }
 
 // savePageIn writes NAME.html and its plots into a folder, and says so.

@@ -110,7 +110,7 @@ func (a *app) experiment(use, short, example string, do func(context.Context, []
 		if err := show(a, result, p.WriteText); err != nil {
 			return err
 		}
-		p.About, p.Blocks = short+".", append(p.Blocks, flagSettings(c)...)
+		p.Blocks = append(p.Blocks, flagSettings(c)...)
 		return a.savePageIn(p, out, name)
 	})
 	c.Flags().StringVar(&out, "out", "reproduced", "the `FOLDER` for the page and its plots")

@@ -58,7 +58,11 @@ func (a Axis) apply(axis *plot.Axis) {
 	if len(values) == 0 {
 		values = roundValues(axis.Min, axis.Max, a.Log)
 	}
+	place := func(v float64) float64 { return axis.Scale.Normalize(axis.Min, axis.Max, v) }
 	for _, v := range values {
+		if last := len(ticks) - 1; last >= 0 && a.shows(v) && math.Abs(place(v)-place(ticks[last].Value)) < 0.07 {
+			ticks = ticks[:last] // their labels would touch
+		}
 		if a.shows(v) {
 			ticks = append(ticks, plot.Tick{Value: v, Label: strconv.FormatFloat(v, 'g', 6, 64)})
 		}

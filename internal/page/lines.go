@@ -24,6 +24,8 @@ type Series struct {
 	Dashed bool
 	// Bare leaves out the marks on its points.
 	Bare bool
+	// Echo gives a line the colour of the one before it.
+	Echo bool
 	// Apart is how many of its last points no line leads to.
 	Apart int
 }
@@ -39,7 +41,11 @@ const mostMarks = 40
 func (l Lines) fill(p *plot.Plot) (keys []key, err error) {
 	p.Add(grid(l.X.Names == nil))
 	shapes := []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{}, draw.CrossGlyph{}}
-	for i, s := range l.Series {
+	i := -1
+	for _, s := range l.Series {
+		if !s.Echo || i < 0 {
+			i++
+		}
 		shown := visible(s.Points, l.X, l.Y)
 		if len(shown.XYs) == 0 {
 			continue

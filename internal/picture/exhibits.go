@@ -60,7 +60,7 @@ func Neighbours(set *data.Set, lists [][]int) (grid Grid) {
 	images, known, alike := set.Layout().Kind == data.Images, 0, 0
 	if !images {
 		grid.Table = [][]string{append([]string{"sample"}, describer{set}.header()...)}
-		lists = lists[:min(len(lists), writtenSamples)]
+		lists = spread(lists, writtenSamples)
 	}
 	for _, list := range lists {
 		var row Row

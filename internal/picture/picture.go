@@ -90,8 +90,8 @@ func Few(set *data.Set, samples []int, n int) (few []int) {
 }
 
 // spread is at most n of the values, evenly spaced.
-func spread(values []int, n int) []int {
-	some := make([]int, min(n, len(values)))
+func spread[T any](values []T, n int) []T {
+	some := make([]T, min(n, len(values)))
 	for i := range some {
 		some[i] = values[(2*i+1)*len(values)/(2*len(some))]
 	}

@@ -18,7 +18,11 @@ func ComparisonPage(c *evaluation.Comparison, runs []Run) page.Page {
 	var plots, profiles, predictions []page.Block
 	var losses []page.Series
 	if len(all) > 0 {
-		p.Finding = all[0].lead(c) + "\n" + p.Finding
+		var leads []string
+		for _, m := range all {
+			leads = append(leads, m.lead(c))
+		}
+		p.Finding = strings.Join(leads, " ") + " Only a difference whose 95% interval leaves out 0 is counted.\n" + strings.Join(c.Notes, " ")
 	}
 	for _, m := range all {
 		if plots = append(plots, m.plot(c)); m.key == "layers" {
@@ -56,20 +60,27 @@ func ComparisonPage(c *evaluation.Comparison, runs []Run) page.Page {
 	return p
 }
 
-// lead is one sentence on who is ahead. A run is ahead if it is better in some pair of layers and worse in none.
+// lead is one sentence on who is ahead, and in how many pairs of layers.
 func (m measure) lead(c *evaluation.Comparison) string {
 	first, clauses := c.Runs[0].Name, []string{}
 	for _, run := range c.Runs[1:] {
-		clause := "%s cannot be told from %s"
-		switch counts := m.verdicts(run); {
-		case counts["better"] > 0 && counts["worse"] > 0:
-			clause = "%s is ahead of %s at some depths and behind at others"
-		case counts["better"] > 0:
-			clause = "%s is ahead of %s"
-		case counts["worse"] > 0:
-			clause = "%s is behind %s"
+		counts, pairs := m.verdicts(run), len(run.Differences)
+		where := func(verdict string) string {
+			if counts[verdict] == pairs {
+				return "at every depth"
+			}
+			return fmt.Sprintf("in %d of %d pairs of layers", counts[verdict], pairs)
 		}
-		clauses = append(clauses, fmt.Sprintf(clause, run.Name, first))
+		clause := "cannot be told from " + first
+		switch {
+		case counts["better"] > 0 && counts["worse"] > 0:
+			clause = fmt.Sprintf("is ahead of %s %s, and behind in %d", first, where("better"), counts["worse"])
+		case counts["better"] > 0:
+			clause = "is ahead of " + first + " " + where("better")
+		case counts["worse"] > 0:
+			clause = "is behind " + first + " " + where("worse")
+		}
+		clauses = append(clauses, run.Name+" "+clause)
 	}
 	return "In " + strings.TrimSuffix(m.name, " %") + ", " + strings.Join(clauses, "; ") + "."
 }
@@ -131,7 +142,7 @@ func (m measure) plot(c *evaluation.Comparison) page.Lines {
 	}
 	joined := len(plot.X.Names)
 	for _, run := range c.Runs {
-		s := page.Series{Name: run.Name}
+		s, twin := page.Series{Name: run.Name}, page.Series{Dashed: true, Bare: true, Echo: true}
 		for depth, l := range run.Layers {
 			if l.Name == recipe.All {
 				depth, s.Apart, plot.X.Names = joined, 1, append(plot.X.Names[:joined], recipe.All)
@@ -139,11 +150,14 @@ func (m measure) plot(c *evaluation.Comparison) page.Lines {
 			point := page.Point{X: float64(depth), Y: m.scale * m.of(l)}
 			if m.key == "layers" {
 				u := unitOf(withAll(l))
-				point, plot.Reading = u.point(point.X, withAll(l)), u.reading("Probes have all labels.")
+				point, plot.Reading = u.point(point.X, withAll(l)), u.reading("Probes have all labels, and a dashed line is the same encoder untrained.")
+				if l.Name != recipe.All {
+					twin.Points = append(twin.Points, u.untrained(point.X, withAll(l)))
+				}
 			}
 			s.Points = append(s.Points, point)
 		}
-		plot.Series = append(plot.Series, s)
+		plot.Series = append(plot.Series, s, twin)
 	}
 	return plot
 }

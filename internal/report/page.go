@@ -9,6 +9,7 @@ import (
 	"github.com/pretext/pretext/internal/folder"
 	"github.com/pretext/pretext/internal/page"
 	"github.com/pretext/pretext/internal/picture"
+	"github.com/pretext/pretext/internal/recipe"
 )
 
 // OfRun is the page of the evaluation that a run has saved, with every part that it keeps.
@@ -53,8 +54,11 @@ func pageFinding(r *evaluation.Result) string {
 		use, doubt, saved := advice(p)
 		opening, _ := verdict(r) // the gains are among the facts
 		opening = strings.Replace(opening, "both baselines", "both the raw input and an untrained encoder", 1)
+		if last := len(p.OverInput) - 1; p.OverInput[last].Interval[1] < 0 || p.OverUntrained[last].Interval[1] < 0 {
+			use = strings.Replace(use, "Use the layer", "The best of the layers is", 1)
+		}
 		first = slices.Concat([]string{opening + ".", use}, doubt, saved)
-		second = slices.Concat(others(p.Others), collapsed(r.Layers))
+		second = append(others(p.Others), collapsed(r.Layers)...)
 	case collapsed(r.Layers) != nil:
 		first = collapsed(r.Layers)
 	default:
@@ -110,6 +114,9 @@ func overview(r *evaluation.Result) []page.Block {
 		t.Header[j] = strings.TrimSpace(t.Header[j] + "\n" + below)
 	}
 	t.Caption, t.Rows, t.Note = "Layer by layer", t.Rows[1:], strings.Join(legend(r), " ")
+	if r.Layers[len(r.Layers)-1].Name == recipe.All {
+		t.Note = `The layer "all" joins the others' averaged features. ` + t.Note
+	}
 	if r.Probing != nil {
 		t.Marked = []int{slices.IndexFunc(r.Layers, func(l evaluation.Layer) bool { return l.Name == r.Probing.Layer })}
 	}

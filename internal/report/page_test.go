@@ -126,6 +126,9 @@ func TestThePageOfImagesHasEveryPartAndKeepsThemAfterOnly(t *testing.T) {
 }
 
 func TestEachKindOfDataAndEachPartAloneGetsAPage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it trains nine runs, on one thread")
+	}
 	classes := fixture.Table(t, 60, fixture.Class)
 	numbers := fixture.Table(t, 60, func(_ int, a, b float64) string { return fmt.Sprint(a + b) })
 	var lines strings.Builder
@@ -184,6 +187,6 @@ func TestAComparisonSaysWhoIsAheadAndWhatDiffers(t *testing.T) {
 		fixture.Check(t, err)
 		shown, c.Runs[i].Name = append(shown, run), name
 	}
-	wantInOrder(t, save(t, report.ComparisonPage(c, shown), t.TempDir()), `"lead">In accuracy, narrow is behind wide.<`,
+	wantInOrder(t, save(t, report.ComparisonPage(c, shown), t.TempDir()), `"lead">In accuracy, narrow is behind wide at every depth.<`,
 		"By depth: accuracy", "by number of labels", "Loss during training", "model.widths</th><td>32</td><td>1, 1</td>", "Deficiency profile of narrow")
 }

@@ -35,6 +35,11 @@ func (u unit) signed(v float64) string { return fmt.Sprintf("%+"+u.format, u.sca
 
 func (u unit) value(p evaluation.Probe) string { return u.number(merit(p)) + u.sign }
 
+// difference labels an axis of differences in the score.
+func (u unit) difference(word string) string {
+	return word + " in " + u.noun + strings.Replace(u.points, " ", ", in ", 1)
+}
+
 // at is a score on a plot. An R² far below 0 is left out, since it would flatten the rest.
 func (u unit) at(x, score float64) page.Point {
 	if score < -1 {
@@ -112,7 +117,7 @@ func probePlots(r *evaluation.Result) []page.Block {
 	u, input, layers := unitOf(p.Chosen), r.Layers[0], slices.Concat(r.Layers[1:], p.Others)
 	layered := func(name string, b int) page.Block {
 		caption := page.Caption{Name: name, Title: u.title + " by layer, with " + budget(input.Probes[b]),
-			Reading: u.reading("Training helped where the solid line is above both the untrained encoder and the input.")}
+			Reading: u.reading("Training helped where a layer is above both its untrained self and the input.")}
 		if !input.Probes[b].All && input.Probes[b].LabelsPerClass > 0 {
 			caption.Title = fmt.Sprintf("%s by layer, with %s a class", u.title, plural(input.Probes[b].LabelsPerClass, "label"))
 		}
@@ -157,7 +162,7 @@ func gains(p *evaluation.Probing) page.Lines {
 	plot := page.Lines{
 		Caption: page.Caption{Name: "gains", Title: "What training gained, by number of labels",
 			Reading: "A gain is real where its bar stays above 0. Bars are 95% intervals, paired sample by sample, and so sharper than comparing two scores."},
-		X: page.Axis{Label: "labels, in all", Log: true}, Y: page.Axis{Label: "gain in " + u.noun + strings.Replace(u.points, " ", ", in ", 1), Include: []float64{0}},
+		X: page.Axis{Label: "labels, in all", Log: true}, Y: page.Axis{Label: u.difference("gain"), Include: []float64{0}},
 		Series: []page.Series{{}, {Name: "over untrained"}, {Name: "over the input"}}, // in the colours that the baselines have elsewhere
 	}
 	for i, point := range p.Curve {

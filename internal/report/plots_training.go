@@ -15,7 +15,7 @@ func (r Run) losses() (all []page.Series) {
 	add := func(name string, dashed bool, step, loss float64) {
 		at := slices.IndexFunc(all, func(s page.Series) bool { return s.Name == name })
 		if at < 0 {
-			at, all = len(all), append(all, page.Series{Name: name, Dashed: dashed, Bare: true})
+			at, all = len(all), append(all, page.Series{Name: name, Dashed: dashed, Bare: true, Echo: dashed})
 		}
 		all[at].Points = append(all[at].Points, page.Point{X: step, Y: loss})
 	}
@@ -50,7 +50,7 @@ func lossPlot(series []page.Series, reading string) page.Lines {
 		first, whole := s.Points[0], s.Points
 		s.Points = whole[1:]
 		if least, most := extent(series...); first.Y-most > most-least {
-			reading += fmt.Sprintf(" The first, %.3g at step %.0f, is off the scale.", first.Y, first.X)
+			reading += fmt.Sprintf(" The line %q starts off the scale, at %.3g.", s.Name, first.Y)
 		} else {
 			s.Points = whole
 		}

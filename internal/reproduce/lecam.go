@@ -40,7 +40,8 @@ func runLeCam(ctx context.Context, o Options, draws int, settings []string) (r *
 
 func (r *leCam) Page() page.Page {
 	return page.Page{
-		Title: "Le Cam meets LeCun (van Rooyen and Williamson)", Finding: r.Finding,
+		Title: "Le Cam meets LeCun (van Rooyen and Williamson)", Finding: "Features that lose nothing for one task can lose much for another. " + r.Finding,
+		About:  "Deficiency is the most that a decision can lose by seeing the features and not the data.",
 		Blocks: slices.Concat(r.Mean.blocks(), r.Sign.blocks(), r.Carrying.blocks()),
 	}
 }

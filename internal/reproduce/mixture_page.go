@@ -8,7 +8,7 @@ import (
 
 func (r *MixtureResult) finding() string {
 	k, last := r.Classes, len(r.Classes.Values)-1
-	return fmt.Sprintf("When X1 and X2 are independent given the class, predicting X2 gives features that need few labels: with %g labels, "+
+	return fmt.Sprintf("When X1 and X2 are independent given the class, predicting X2 gives features that need few labels. With %g labels, "+
 		"a linear ψ cut to its first principal component has an error of %.4f, against %.4f for X1 itself, which gets to %.4f with %g. "+
 		"Without that PCA, ψ has %.4f. The error of a linear ψ grows with the number of classes, from %.4f at %g to %.4f at %g, "+
 		"and that of the exact ψ* with the dependence, from %.4f at ε_CI = 0 to %.4f at %.1f.",
@@ -33,7 +33,7 @@ func (r *MixtureResult) Page() page.Page {
 		Reading: "A good estimate lies on the dashed line. The plug-in value stays above 0 where the views are independent." + bars,
 	}, page.Axis{Label: "α, the share of X2 that is copied from X1"}, page.Axis{Label: "linear ε_CI"})
 	estimated.Series[epsilonTruth].Dashed = true
-	return page.Page{Title: "Lee et al.: the Gaussian mixture", Finding: r.Finding, Blocks: []page.Block{
+	return page.Page{Title: "Lee et al.: the Gaussian mixture", About: notation, Finding: r.Finding, Blocks: []page.Block{
 		page.Paragraph(fmt.Sprintf("Each of k classes has a centre for X1, in %d dimensions, and one for X2, in %d; a share α of X2 is copied from X1. "+
 			"ψ learns to predict X2 from n1 = %d pairs, and least squares from ψ to the one-hot class is fitted to n2 = %d labels. "+
 			"The baselines see X1 alone, and PCA keeps k − 1 components. Errors are squared and summed over the classes: means of %d trials, and of %d up to %d labels.",

@@ -15,7 +15,9 @@ func (r *PortraitsResult) Page() page.Page {
 	const shownValues = 30
 	x := page.Axis{Label: "labelled images", Log: true}
 	table := func(s Sweep, kind string) page.Table { // with four digits of a guess's error
-		return s.table("Mean "+kind+" error in "+r.Label, decimals(min(12, max(0, 3-int(math.Floor(math.Log10(s.mean(byGuess, 0)+1e-12)))))))
+		t := s.table("Mean "+kind+" error in "+r.Label, decimals(min(12, max(0, 3-int(math.Floor(math.Log10(s.mean(byGuess, 0)+1e-12)))))))
+		t.Beside = true
+		return t
 	}
 	errors := r.MSE.lines(page.Caption{
 		Name: "error", Title: "Squared error in " + r.Label + " against the number of labels",
@@ -44,14 +46,14 @@ func (r *PortraitsResult) Page() page.Page {
 		details = append(details, l.MSE.table("Squared error of a linear ψ, with "+l.Label+" at unit variance", decimals(3)), views,
 			page.Paragraph(strings.Join(append(report.IndependenceFindings(l.Independence, l.Label), report.IndependenceNotes(l.Independence)...), " ")))
 	}
-	return page.Page{Title: "Lee et al.: the Yearbook protocol", Finding: r.Finding, Blocks: append([]page.Block{
+	return page.Page{Title: "Lee et al.: the Yearbook protocol", About: notation, Finding: r.Finding, Blocks: append([]page.Block{
 		page.Paragraph(fmt.Sprintf("Images are grey and %d pixels square. X2 is the centre, %d square, and X1 the rim. ψ is a context encoder that learned to predict X2 "+
 			"in %d steps on %d images, without labels. Linear fits are ridge, on %d draws of the labels. Each ResNet-18, of width %d, is trained from scratch on the first draw, "+
 			"for %s steps. Errors are on %d held-out images.",
 			PortraitSide, centreSide, r.Steps, r.Images, portraitDraws, r.Width, strings.ReplaceAll(strings.Trim(fmt.Sprint(r.ResNetSteps), "[]"), " ", ", "), r.Tests)),
 		errors,
-		page.Picture{Title: "What ψ predicts", Reading: "Held-out images, from the top: X1, X1 with the predicted centre, and the truth.", PNG: r.picture},
 		table(r.MSE, "squared"),
+		page.Picture{Title: "What ψ predicts", Reading: "Held-out images, from the top: X1, X1 with the predicted centre, and the truth.", PNG: r.picture},
 		table(r.MAE, "absolute"),
 		page.Heading("A linear ψ, and the independence of the views"),
 		page.Paragraph(fmt.Sprintf("Here X1 is the rim's means over squares of %d pixels, and ψ is ridge regression from those. Pixels run from −1 to 1, and a numeric label is cut into bins.", coarseSide)),

@@ -7,6 +7,9 @@ import (
 	"github.com/pretext/pretext/internal/page"
 )
 
+// notation is under the title of each of Lee et al.'s experiments.
+const notation = "X1 and X2 are two views of a sample. ψ learns to predict X2 from X1, and its output serves as features."
+
 // Options are what every experiment takes.
 type Options struct {
 	// Device is resolved already.

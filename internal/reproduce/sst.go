@@ -153,7 +153,7 @@ func signs(sentences []sentence, rows []int) *mat.Dense {
 // Page implements Result.
 func (r *SSTResult) Page() page.Page {
 	x := page.Axis{Label: "labelled sentences", Log: true}
-	return page.Page{Title: "Lee et al.: sentiment on the Stanford Sentiment Treebank", Finding: r.Finding, Blocks: []page.Block{
+	return page.Page{Title: "Lee et al.: sentiment on the Stanford Sentiment Treebank", About: notation, Finding: r.Finding, Blocks: []page.Block{
 		page.Paragraph(fmt.Sprintf("X1 is a sentence's counts of %d words. X2 is the mean of %d-dimensional random word vectors in a partner: another sentence with the same "+
 			"binary label, or with the same five-way rating, which adds a latent. ψ is ridge regression from X1 to X2, and the probe is ridge to labels of ±1, with its penalty by "+
 			"leave-one-out error. Figures are on the test part: means of %d draws of the labels.", r.Vocabulary, sstWidth, r.MSE.Curves[0].Points[0].Trials)),

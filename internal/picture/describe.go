@@ -1,0 +1,83 @@
+package picture
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/pretext/pretext/data"
+)
+
+// A table has room for so many samples, columns of data, and words in a cell.
+const writtenSamples, writtenColumns, writtenWords = 3, 6, 14
+
+// Indent starts the name of a row of a Table that belongs to the one above it.
+const Indent = "↳ "
+
+// describer puts the samples of a table or a text into words.
+type describer struct{ *data.Set }
+
+func (d describer) labelled() bool { return d.Numeric() || len(d.Classes()) > 0 }
+
+// columns are those that give features, in the order of Raw.
+func (d describer) columns() []data.Column {
+	return slices.DeleteFunc(slices.Clone(d.Layout().Columns), func(c data.Column) bool { return c.Width == 0 })
+}
+
+func (d describer) header() (names []string) {
+	if d.labelled() {
+		names = append(names, "label")
+	}
+	if d.Layout().Kind == data.Text {
+		return append(names, "words, the rarest first")
+	}
+	columns := d.columns()
+	for _, c := range columns[:min(len(columns), writtenColumns)] {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+func (d describer) cells(sample int) (cells []string) {
+	if d.labelled() {
+		cells = append(cells, d.Label(sample))
+	}
+	values := d.values(sample)
+	return append(cells, values[:min(len(values), writtenColumns)]...)
+}
+
+// values are a row's in every column, or a line's words.
+func (d describer) values(sample int) (values []string) {
+	raw := make([]float32, d.RawShape()[0])
+	d.Raw(sample, raw)
+	if d.Layout().Kind == data.Text {
+		return []string{d.words(func(word int) bool { return raw[word] != 0 })}
+	}
+	for i, c := range d.columns() {
+		switch v := float64(raw[i]); {
+		case math.IsNaN(v):
+			values = append(values, "missing")
+		case c.Role != data.RoleCategorical:
+			values = append(values, number(v))
+		case v >= 0 && int(v) < len(c.Categories):
+			values = append(values, c.Categories[int(v)])
+		default:
+			values = append(values, "unknown")
+		}
+	}
+	return values
+}
+
+// words lists those that a bag has, the rarest first.
+func (d describer) words(has func(word int) bool) string {
+	var some []string
+	for word, text := range slices.Backward(d.Layout().Words) {
+		if has(word) {
+			some = append(some, text)
+		}
+	}
+	if len(some) > writtenWords {
+		some = append(some[:writtenWords], "…")
+	}
+	return strings.Join(some, " ")
+}
