@@ -55,7 +55,7 @@ func TestSaveDrawsEveryRecipeAndLeavesTheWeightsAlone(t *testing.T) {
 	}
 }
 
-func farthest(a *image.RGBA, b *image.NRGBA, within image.Rectangle) (most int) {
+func farthest(a, b *image.RGBA, within image.Rectangle) (most int) {
 	for y := within.Min.Y; y < within.Max.Y; y++ {
 		for i := a.PixOffset(within.Min.X, y); i < a.PixOffset(within.Max.X, y); i++ {
 			most = max(most, int(a.Pix[i])-int(b.Pix[i]), int(b.Pix[i])-int(a.Pix[i]))

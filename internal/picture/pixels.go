@@ -90,8 +90,8 @@ func (p pixels) turnedBack(turns int) pixels {
 }
 
 // image clips what is out of range. NaN is black.
-func (p pixels) image() *image.NRGBA {
-	img := image.NewNRGBA(p.frame())
+func (p pixels) image() *image.RGBA {
+	img := image.NewRGBA(p.frame())
 	for i := range p.Height * p.Width {
 		for c := range 3 {
 			if v := p.values[i*p.Channels+c%p.Channels]; v > -1 {
@@ -109,7 +109,7 @@ const longestSide = 192
 // png encodes the image, shrunk if it is large.
 func (p pixels) png() []byte {
 	whole, frame := p.image(), image.Rectangle{Max: shrunk(p.frame().Max, longestSide)}
-	var img draw.Image = image.NewNRGBA(frame)
+	var img draw.Image = image.NewRGBA(frame)
 	if p.Channels == 1 {
 		img = image.NewGray(frame)
 	}

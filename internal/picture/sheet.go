@@ -19,7 +19,7 @@ import (
 const gap, line, tileSide = 8, 18, 128
 
 // sheet draws the grid as one picture, with its words.
-func (g Grid) sheet() (*image.NRGBA, error) {
+func (g Grid) sheet() (*image.RGBA, error) {
 	typeface, err := opentype.Parse(goregular.TTF)
 	if err != nil {
 		return nil, err
@@ -39,10 +39,10 @@ func (g Grid) sheet() (*image.NRGBA, error) {
 	pitch := max(size.X, tileSide/2) + gap
 	width := gap + Columns*pitch
 	reading := wrap(g.Reading, face, width-2*gap)
-	sheet := image.NewNRGBA(image.Rect(0, 0, width, len(g.Rows)*(2*line+size.Y+gap)+len(reading)*line+2*gap))
+	sheet := image.NewRGBA(image.Rect(0, 0, width, len(g.Rows)*(2*line+size.Y+gap)+len(reading)*line+2*gap))
 	draw.Draw(sheet, sheet.Rect, image.White, image.Point{}, draw.Src)
 	write := func(text string, x, y, room int, ink color.Color) {
-		clipped := sheet.SubImage(image.Rect(x, y, x+room, y+line)).(*image.NRGBA)
+		clipped := sheet.SubImage(image.Rect(x, y, x+room, y+line)).(*image.RGBA)
 		(&font.Drawer{Dst: clipped, Src: image.NewUniform(ink), Face: face, Dot: fixed.P(x, y+13)}).DrawString(text)
 	}
 	grey, y := color.Gray{Y: 74}, gap
@@ -73,7 +73,7 @@ func (g Grid) sheet() (*image.NRGBA, error) {
 		write(text, gap, y, width, grey)
 		y += line
 	}
-	return sheet.SubImage(image.Rect(0, 0, width, y+gap)).(*image.NRGBA), nil
+	return sheet.SubImage(image.Rect(0, 0, width, y+gap)).(*image.RGBA), nil
 }
 
 // shrunk keeps a size's proportions, with no side longer than most.
