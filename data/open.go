@@ -12,9 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/pretext/pretext/internal/host"
+	"github.com/pretext/pretext/internal/parallel"
 	"github.com/pretext/pretext/internal/team"
 )
 
@@ -178,19 +177,7 @@ func (l *loader) finish() (*Set, error) {
 
 // each calls work(0) to work(n-1) on the loader's threads, until one fails.
 func (l *loader) each(ctx context.Context, n int, work func(i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for range min(l.Threads, n) {
-		group.Go(func() error {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				if err := cmp.Or(work(i), ctx.Err()); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	return group.Wait()
+	return parallel.Each(ctx, l.Threads, n, func(_ context.Context, i int) error { return work(i) })
 }
 
 // counter gives a function that tells Options.Progress of one more of total, and that any goroutine may call.

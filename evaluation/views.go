@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/pretext/pretext/evaluation/deficiency"
 	"github.com/pretext/pretext/internal/feed"
 	"github.com/pretext/pretext/internal/frozen"
 	"github.com/pretext/pretext/internal/matrix"
+	"github.com/pretext/pretext/internal/parallel"
 	"github.com/pretext/pretext/internal/pca"
 )
 
@@ -180,15 +179,5 @@ func (v view) having(samples []int) []int {
 
 // sideBySide does jobs 0 to n − 1, the last first, on so many threads.
 func sideBySide(ctx context.Context, threads, n int, do func(i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(threads)
-	for i := n - 1; i >= 0; i-- {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return do(i)
-		})
-	}
-	return group.Wait()
+	return parallel.Each(ctx, threads, n, func(_ context.Context, i int) error { return do(n - 1 - i) })
 }

@@ -36,7 +36,7 @@ type Result struct {
 	// Command trains the winner.
 	Command string `json:"command"`
 	// Probes were fitted to Fitted labels of the training part, and scored on Scored,
-	// those included by leaving each out.
+	// those included by leaving each out; or, under split.group, on other groups alone.
 	Fitted  int      `json:"fitted"`
 	Scored  int      `json:"scored"`
 	Seconds float64  `json:"seconds"`
@@ -137,7 +137,7 @@ func (c *chooser) conclude(field []*candidate) (*Result, error) {
 		e.Margin = margin(e.losses, ran[0].losses)
 		c.result.Recipes = append(c.result.Recipes, e.Recipe)
 	}
-	c.result.Fitted, c.result.Scored, c.result.Seconds = c.labels.fitted, len(c.labels.samples), time.Since(c.began).Seconds()
+	c.result.Fitted, c.result.Scored, c.result.Seconds = c.labels.fitted, len(c.labels.samples)-c.labels.unscored, time.Since(c.began).Seconds()
 	return &c.result, nil
 }
 

@@ -2,6 +2,8 @@ package choose_test
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -68,6 +70,25 @@ func TestHeldOutLabelsPlayNoPart(t *testing.T) {
 	}
 	fixture.Near(t, "R² with the held-out labels spoiled", 0, scores[1], scores[0]...)
 	fixture.Between(t, "the winner's R²", scores[0][0], 0.9, 1)
+}
+
+// Each object has ten near copies and a label that no other object foretells.
+func TestGroupsAreNotScoredOnThemselves(t *testing.T) {
+	random, rows := rand.New(rand.NewPCG(1, 2)), "object,a,b,c,d,e,f,y\n"
+	for object := range 30 {
+		centre, label := random.Perm(20)[:6], fixture.Classes[random.IntN(2)]
+		for range 10 {
+			rows += fmt.Sprint("o", object, ",")
+			for _, v := range centre {
+				rows += fmt.Sprintf("%.3f,", float64(v)+random.NormFloat64()/20)
+			}
+			rows += label + "\n"
+		}
+	}
+	_, set := runs.Prepare(t, fixture.Put(t, filepath.Join(t.TempDir(), "objects.csv"), rows), "recipe=mlp", "data.label_column=y", "split.group=object")
+	result, err := rank(t, set, time.Hour, "model.widths=64")
+	fixture.Check(t, err)
+	fixture.Between(t, "the winner's accuracy", *result.Recipes[0].Accuracy, 0, 0.85)
 }
 
 func TestRefusals(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -17,6 +16,7 @@ import (
 	"github.com/pretext/pretext/evaluation/probe"
 	"github.com/pretext/pretext/internal/frozen"
 	"github.com/pretext/pretext/internal/matrix"
+	"github.com/pretext/pretext/internal/parallel"
 )
 
 // A probe is fitted to at most mostFitted labels. It is scored on scoredASecond for
@@ -28,6 +28,8 @@ type labels struct {
 	// samples are in random order, and the first so many are fitted to.
 	samples []int
 	fitted  int
+	// unscored of them come first: all that are fitted to if samples come in groups, and otherwise none.
+	unscored int
 	// targets are one-hot, or the standardised number.
 	targets *mat.Dense
 	numeric bool
@@ -38,6 +40,10 @@ func pickLabels(set *data.Set, budget time.Duration) (labels, error) {
 	samples := slices.DeleteFunc(set.Train(), func(i int) bool { return set.Label(i) == "" })
 	rand.New(rand.NewPCG(0, 0)).Shuffle(len(samples), func(i, j int) { samples[i], samples[j] = samples[j], samples[i] })
 	l := labels{samples: samples[:min(len(samples), scored)], fitted: min(len(samples), mostFitted), numeric: set.Numeric()}
+	if fit, score := divideGroups(set, samples); len(score) > 0 {
+		l.fitted, l.unscored = min(len(fit), mostFitted), min(len(fit), mostFitted)
+		l.samples = append(fit[:l.fitted], score[:min(len(score), scored)]...)
+	}
 	if len(samples) < fewestLabels || !slices.ContainsFunc(l.samples[:l.fitted], func(i int) bool { return set.Label(i) != set.Label(samples[0]) }) {
 		return l, fmt.Errorf("choosing needs at least %d labels in the training part, of two kinds or more, and there are %d; give class folders, --labels FILE or --label-column NAME", fewestLabels, len(samples))
 	}
@@ -56,6 +62,29 @@ func pickLabels(set *data.Set, budget time.Duration) (labels, error) {
 	return l, nil
 }
 
+// divideGroups deals whole groups to the two sides in turn. Where every sample is its own group it gives
+// nothing, for a label that is left out of the fit then has no twin in it.
+func divideGroups(set *data.Set, samples []int) (fit, score []int) {
+	fitted, grouped := map[string]bool{}, false
+	for _, i := range samples {
+		group := set.GroupOf(i)
+		if _, seen := fitted[group]; seen {
+			grouped = true
+		} else {
+			fitted[group] = len(fitted)%2 == 0
+		}
+		if fitted[group] {
+			fit = append(fit, i)
+		} else {
+			score = append(score, i)
+		}
+	}
+	if !grouped {
+		return nil, nil
+	}
+	return fit, score
+}
+
 // probe scores each layer, and returns the best.
 func (l labels) probe(ctx context.Context, model *frozen.Model, set *data.Set) (Score, error) {
 	layers, err := model.Describe()
@@ -71,16 +100,12 @@ func (l labels) probe(ctx context.Context, model *frozen.Model, set *data.Set) (
 	if err != nil {
 		return Score{}, err
 	}
-	var group errgroup.Group
-	group.SetLimit(model.Device.Threads)
 	losses := make([][]float64, len(layers))
-	for i, layer := range layers {
-		group.Go(func() (err error) {
-			losses[i], err = l.losses(layer.Dense)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err = parallel.Each(ctx, model.Device.Threads, len(layers), func(_ context.Context, i int) (err error) {
+		losses[i], err = l.losses(layers[i].Dense)
+		return err
+	})
+	if err != nil {
 		return Score{}, err
 	}
 	best := 0
@@ -96,7 +121,7 @@ func (l labels) probe(ctx context.Context, model *frozen.Model, set *data.Set) (
 	return s, nil
 }
 
-// losses are each sample's, from a fit that did not see its label.
+// losses are each scored sample's, from a fit that did not see its label.
 func (l labels) losses(x matrix.Dense) ([]float64, error) {
 	_, width := l.targets.Dims()
 	ridge, err := probe.FitRidge(x.Slice(0, l.fitted), l.targets.Slice(0, l.fitted, 0, width), probe.Options{Threads: 1})
@@ -111,7 +136,7 @@ func (l labels) losses(x matrix.Dense) ([]float64, error) {
 			losses[row] = (predicted[0] - target[0]) * (predicted[0] - target[0])
 		}
 	}
-	return losses, nil
+	return losses[l.unscored:], nil
 }
 
 // margin is half of a 95% interval on the mean of a − b. It counts one more sample

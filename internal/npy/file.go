@@ -19,11 +19,7 @@ type File struct {
 // Errors are clauses about a file that the caller names.
 func Open(r io.ReaderAt, length int64) (*File, error) {
 	content := io.NewSectionReader(r, 0, length)
-	text, err := readHeader(content)
-	if err != nil {
-		return nil, err
-	}
-	a, err := parseHeader(text)
+	a, err := header(content)
 	if err != nil {
 		return nil, err
 	}

@@ -31,11 +31,7 @@ type Array struct {
 // Read reads a file of the given length. The header is checked against that length before the values are allocated.
 // Errors are clauses about a file that the caller names.
 func Read(r io.Reader, length int64) (*Array, error) {
-	text, err := readHeader(r)
-	if err != nil {
-		return nil, err
-	}
-	a, err := parseHeader(text)
+	a, err := header(r)
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +47,15 @@ func Read(r io.Reader, length int64) (*Array, error) {
 		return nil, short
 	}
 	return a, nil
+}
+
+// header gives an array with no values yet.
+func header(r io.Reader) (*Array, error) {
+	text, err := readHeader(r)
+	if err != nil {
+		return nil, err
+	}
+	return parseHeader(text)
 }
 
 func readHeader(r io.Reader) (string, error) {

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/pretext/pretext/internal/page"
+	"github.com/pretext/pretext/internal/parallel"
 )
 
 // Average is a figure's mean over some trials.
@@ -99,23 +99,15 @@ func decimals(places int) func(float64) string {
 
 // each does count jobs, one on each thread at a time, and reports their progress.
 func (o Options) each(ctx context.Context, what string, count int, do func(ctx context.Context, job int) error) error {
-	group, inner := errgroup.WithContext(ctx)
-	group.SetLimit(max(1, o.Device.Threads))
 	var mutex sync.Mutex
 	done := 0
 	o.report(what, done, count)
-	for job := 0; job < count && inner.Err() == nil; job++ {
-		group.Go(func() error {
-			err := do(inner, job)
-			mutex.Lock()
-			defer mutex.Unlock()
-			done++
-			o.report(what, done, count)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	return parallel.Each(ctx, o.Device.Threads, count, func(ctx context.Context, job int) error {
+		err := do(ctx, job)
+		mutex.Lock()
+		defer mutex.Unlock()
+		done++
+		o.report(what, done, count)
 		return err
-	}
-	return ctx.Err()
+	})
 }
