@@ -99,6 +99,7 @@ func opCases() []opCase {
 			return g.Flatten(g.Join(g.Channels(x, 4, 9), other(g, x), g.Channels(x, 0, 5)))
 		}},
 		{name: "mean pool", shape: odd, build: func(g *Graph, x *Node) *Node { return g.MeanPool(x, 2, 3) }},
+		{name: "mean pool to a finer grid", shape: odd, build: func(g *Graph, x *Node) *Node { return g.MeanPool(g.MeanPool(x, 1, 1), 4, 3) }},
 		{name: "channel means", shape: odd, build: func(g *Graph, x *Node) *Node { return g.MeanPool(x, 1, 1) }},
 		{name: "max pool", shape: odd, build: func(g *Graph, x *Node) *Node { return g.MaxPool(x, 3, 2) }},
 		{name: "chain", shape: odd, build: func(g *Graph, x *Node) *Node {

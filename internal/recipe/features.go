@@ -53,7 +53,9 @@ func (r *Recipe) pool(g *engine.Graph, x *engine.Node, most int) *engine.Node {
 	case len(shape) != 4:
 	case r.Settings.Features.Pool == "moments" && convolves(r.Settings.Model):
 		mean := g.MeanPool(x, 1, 1)
-		x = g.Join(mean, g.Root(g.Combine(1, g.MeanPool(g.Times(x, x), 1, 1), -1, g.Times(mean, mean))))
+		// Centring first, since the root of E[x²] − mean² is all rounding where a channel is nearly constant.
+		centred := g.Combine(1, x, -1, g.MeanPool(mean, shape[1], shape[2]))
+		x = g.Join(mean, g.Root(g.MeanPool(g.Times(centred, centred), 1, 1)))
 	default:
 		height, width := Grid(data.Shape{Height: shape[1], Width: shape[2], Channels: shape[3]}, most)
 		x = g.MeanPool(x, height, width)
