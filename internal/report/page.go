@@ -97,7 +97,11 @@ func facts(r *evaluation.Result) (all page.Facts) {
 	gain := func(g evaluation.Gain, over string) page.Fact {
 		return page.Fact{Value: u.signed(g.Gain) + u.points, Name: "over " + over, Detail: "95% interval " + u.signed(g.Interval[0]) + " to " + u.signed(g.Interval[1])}
 	}
-	all = page.Facts{{Value: u.value(p.Chosen), Name: fmt.Sprintf("%s with %s", u.noun, plural(p.Chosen.Labels, "label")), Detail: "95% interval " + interval(p.Chosen)}}
+	fitted := plural(p.Chosen.Labels, "label")
+	if p.Folds > 1 {
+		fitted = "all labels" // not a fold's count, which the user would not know
+	}
+	all = page.Facts{{Value: u.value(p.Chosen), Name: u.noun + " with " + fitted, Detail: "95% interval " + interval(p.Chosen)}}
 	if few := p.Curve[0]; !few.All {
 		all = append(all, page.Fact{Value: u.value(few), Name: fmt.Sprintf("%s with %s", u.noun, plural(few.Labels, "label")), Detail: "the input gets " + u.value(r.Layers[0].Probes[0])})
 	}
