@@ -42,7 +42,7 @@ func pickLabels(set *data.Set, budget time.Duration) (labels, error) {
 	l := labels{samples: samples[:min(len(samples), scored)], fitted: min(len(samples), mostFitted), numeric: set.Numeric()}
 	if fit, score := divideGroups(set, samples); len(score) > 0 {
 		l.fitted, l.unscored = min(len(fit), mostFitted), min(len(fit), mostFitted)
-		l.samples = append(fit[:l.fitted], score[:min(len(score), scored)]...)
+		l.samples = slices.Concat(fit[:l.fitted], score[:min(len(score), scored)])
 	}
 	if len(samples) < fewestLabels || !slices.ContainsFunc(l.samples[:l.fitted], func(i int) bool { return set.Label(i) != set.Label(samples[0]) }) {
 		return l, fmt.Errorf("choosing needs at least %d labels in the training part, of two kinds or more, and there are %d; give class folders, --labels FILE or --label-column NAME", fewestLabels, len(samples))
