@@ -19,11 +19,11 @@ import (
 	"github.com/pretext/pretext/internal/fixture"
 )
 
-var release = flag.Bool("release", false, "add this build's promises to testdata/released.txt")
+var release = flag.Bool("release", false, "add this build's promises to testdata/released.list")
 
 // Every line of the file was released, and stays true. A line is never removed from it.
 func TestWhatWasReleasedIsStillThere(t *testing.T) {
-	const list = "testdata/released.txt"
+	const list = "testdata/released.list"
 	now := slices.Concat(flagPromises(), codePromises(t))
 	released := strings.Split(strings.TrimSpace(fixture.Get(t, list)), "\n")
 	if *release {
