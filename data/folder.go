@@ -34,6 +34,9 @@ func (l *loader) readFolder(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(t.runs) > 0 {
+		l.note(fmt.Sprintf("These folders hold runs, and are passed over: %s.", some(t.runs)))
+	}
 	if parts := findIDX(l.path, t.files); len(parts) > 0 {
 		return l.readIDX(ctx, parts)
 	}

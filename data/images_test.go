@@ -36,6 +36,15 @@ func TestOddFoldersAreReported(t *testing.T) {
 	wantNote(t, s, "test/a/copy.png = train/a/1.png")
 }
 
+func TestRunsAmongTheImagesArePassedOver(t *testing.T) {
+	f := dots("a/1.png", "b/1.png", "runs/first/samples.png")
+	for _, name := range []string{"runs/first/config.yaml", "runs/first/data.json", "runs/first/metrics.jsonl", "b/config.yaml", "b/data.json"} {
+		f[name] = ""
+	}
+	s := mustOpen(t, f.write(t), Options{Width: 1, Height: 1})
+	wantPrinted(t, fmt.Sprint(namesAndLabels(s), s.Notes()), "[a/1.png=a b/1.png=b] [These folders hold runs, and are passed over: runs/first.]")
+}
+
 func TestLinks(t *testing.T) {
 	root, outside := dots("b/1.png").write(t), dots("2.png").write(t)
 	for name, target := range map[string]string{"a": filepath.Join(root, "b"), "b/loop": root, "b/up": filepath.Dir(root), "c": outside} {

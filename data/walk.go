@@ -15,10 +15,11 @@ import (
 // entry is a file or a folder, with its name relative to the data.
 type entry struct{ name, path string }
 
-// tree is what lies under a folder, without what is hidden.
+// tree is what lies under a folder, without what is hidden and without runs, whose pictures are not data.
 type tree struct {
 	files   []string // names
 	folders []string
+	runs    []string
 
 	root    string          // with links resolved
 	seen    map[string]bool // folders, with links resolved
@@ -59,14 +60,27 @@ func (t *tree) enter(ctx context.Context, folder entry) error {
 		return ctx.Err()
 	}
 	t.seen[resolved], t.root = true, cmp.Or(t.root, resolved)
-	if folder.name != "" {
-		t.folders = append(t.folders, folder.name)
-		folder.name += "/"
-	}
 	children, err := os.ReadDir(folder.path)
-	if err != nil {
+	switch {
+	case err != nil:
 		return fileError(folder.path, err)
+	case folder.name == "":
+		return t.list(ctx, folder, children)
+	case isRun(children):
+		t.runs = append(t.runs, folder.name)
+		return ctx.Err()
 	}
+	before := *t
+	t.folders = append(t.folders, folder.name)
+	err = t.list(ctx, entry{folder.name + "/", folder.path}, children)
+	if len(t.runs) > len(before.runs) && len(t.files) == len(before.files) && len(t.pending) == len(before.pending) {
+		t.folders = before.folders // a folder of runs is not an empty class
+	}
+	return err
+}
+
+// list adds a folder's children. Its name ends in a slash, or is empty.
+func (t *tree) list(ctx context.Context, folder entry, children []fs.DirEntry) error {
 	for _, child := range children {
 		e := entry{folder.name + child.Name(), filepath.Join(folder.path, child.Name())}
 		switch {
@@ -91,6 +105,14 @@ func (t *tree) follow(link entry) {
 	case err == nil && info.IsDir():
 		t.pending = append(t.pending, link)
 	}
+}
+
+// isRun knows a run's folder by the files that docs/runs.md lists.
+func isRun(children []fs.DirEntry) bool {
+	has := func(name string) bool {
+		return slices.ContainsFunc(children, func(child fs.DirEntry) bool { return child.Name() == name })
+	}
+	return has("config.yaml") && has("data.json") && has("metrics.jsonl")
 }
 
 // isHidden reports what operating systems and archivers leave among a user's files.
