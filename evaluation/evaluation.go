@@ -35,6 +35,8 @@ const (
 // Parts lists them all.
 func Parts() []Part { return []Part{Probes, Reconstructions, Deficiencies, Independence} }
 
+func (p Part) needsLabels() bool { return p == Probes || p == Independence }
+
 // DecoderSteps is each decoder's budget, unless Options gives another.
 const DecoderSteps = 400
 
@@ -46,6 +48,7 @@ type Options struct {
 	Device engine.Device
 	// Only limits the parts that are measured. The others are kept from the last
 	// evaluation, if that was of the same data and, where they need them, labels.
+	// So are those that need labels, if the set has none.
 	Only []Part
 	ProbeOptions
 	DecoderSteps int
@@ -170,6 +173,10 @@ func (e *evaluator) untrained(ctx context.Context, spare []int) (twin *frozen.Mo
 		e.twin = twin
 	}
 	return e.twin, nil
+}
+
+func (e *evaluator) labelled() []int {
+	return slices.DeleteFunc(slices.Concat(e.train, e.test), func(i int) bool { return e.set.Label(i) == "" })
 }
 
 // canDecode reports whether there are samples on both sides, and notes it if not.

@@ -24,6 +24,10 @@ func evaluate(t *testing.T, r runs.Trained, set *data.Set, only ...evaluation.Pa
 	return result
 }
 
+func noted(r *evaluation.Result, words string) bool {
+	return strings.Contains(strings.Join(r.Notes, " "), words)
+}
+
 func onTable(t *testing.T, rows int, pairs ...string) runs.Trained {
 	return runs.Train(t, fixture.Table(t, rows, fixture.Class), append([]string{"recipe=mlp", "data.label_column=y"}, pairs...)...)
 }
@@ -99,7 +103,7 @@ func TestBalancedAccuracyShowsAnIgnoredClass(t *testing.T) {
 func TestWithoutLabelsTheRestIsMeasured(t *testing.T) {
 	r := runs.Train(t, fixture.Table(t, 60, fixture.Class), "recipe=mlp")
 	result := evaluate(t, r, r.Set)
-	if result.Probing != nil || folder.Folder(r.Dir).Has(folder.Probe) || !strings.Contains(strings.Join(result.Notes, " "), "--labels") {
+	if result.Probing != nil || folder.Folder(r.Dir).Has(folder.Probe) || !noted(result, "--labels") {
 		t.Errorf("got %+v", result)
 	}
 	fixture.Between(t, "the input's error", result.Layers[0].Reconstruction.MSE, 0, 0)
@@ -201,7 +205,51 @@ func TestOnlyKeepsNothingOfOtherLabels(t *testing.T) {
 
 func TestAmountsReadAsClassesAreNoted(t *testing.T) {
 	result := relabel(t, onTable(t, 60), func(i int, _, _ float64) string { return fmt.Sprint(1950 + i/2) })
-	if !strings.Contains(strings.Join(result.Notes, " "), "30 classes; if they are amounts, add --target number") {
+	if !noted(result, "30 classes; if they are amounts, add --target number") {
 		t.Errorf("got the notes %q", result.Notes)
+	}
+}
+
+func TestForgettingTheLabelsLosesNoProbe(t *testing.T) {
+	r := onTable(t, 60)
+	evaluate(t, r, r.Set)
+	whole := fixture.Get(t, r.Dir, folder.Eval)
+	none := func(int, float64, float64) string { return "" }
+	result := evaluate(t, r, r.Read(t, fixture.Table(t, 60, none)))
+	if fixture.Get(t, r.Dir, folder.Eval) != whole || result.Probing != nil || !noted(result, "keep the probes of the last evaluation") {
+		t.Errorf("got the notes %q, and saved %s", result.Notes, fixture.Get(t, r.Dir, folder.Eval))
+	}
+	if result = evaluate(t, r, r.Read(t, fixture.Table(t, 70, none))); !noted(result, "still that of an earlier evaluation") {
+		t.Errorf("on other data, got the notes %q", result.Notes)
+	}
+}
+
+func TestAProbeOfAnotherKindIsAnnounced(t *testing.T) {
+	r := onTable(t, 60)
+	number := func(i int, _, _ float64) string { return fmt.Sprint(i, ".5") }
+	for i, label := range []func(int, float64, float64) string{fixture.Class, fixture.Class, number, number, fixture.Class} {
+		if result := relabel(t, r, label); noted(result, "and now gives") != (i == 2 || i == 4) {
+			t.Errorf("evaluation %d has the notes %q", i, result.Notes)
+		}
+	}
+}
+
+func TestAColumnThatHoldsTheLabelsIsNamed(t *testing.T) {
+	for _, label := range []func(int, float64, float64) string{fixture.Class, func(i int, _, _ float64) string { return fmt.Sprint(i%7, ".1") }} {
+		r := runs.Train(t, fixture.Table(t, 60, label), "recipe=mlp")
+		for shift, want := range []bool{true, false} {
+			labels := "name,label\n"
+			for i := range 40 {
+				labels += fmt.Sprintf("%d,%s\n", i, label(i+shift*(i/39), 0, 0))
+			}
+			o := r.DataOptions()
+			o.Labels = filepath.Join(t.TempDir(), "labels.csv")
+			fixture.Put(t, o.Labels, labels)
+			set, err := data.Open(t.Context(), r.Settings().Data.Path, o)
+			fixture.Check(t, err)
+			if result := evaluate(t, r, set, evaluation.Probes); noted(result, `column "y" equals the label`) != want {
+				t.Errorf("with %d labels changed, got the notes %q", shift, result.Notes)
+			}
+		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/pretext/pretext/evaluation/independence"
 	"github.com/pretext/pretext/internal/dependence"
@@ -20,8 +19,7 @@ type TaskIndependence struct {
 }
 
 func (e *evaluator) independence(ctx context.Context) error {
-	labelled := slices.DeleteFunc(slices.Concat(e.train, e.test), func(i int) bool { return e.set.Label(i) == "" })
-	asked := len(e.options.Only) > 0
+	labelled, asked := e.labelled(), len(e.options.Only) > 0
 	switch {
 	case !dependence.Applies(e.Recipe):
 		if asked {

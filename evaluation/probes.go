@@ -41,6 +41,7 @@ func (e *evaluator) probe(ctx context.Context) error {
 		rows = append(rows, ranked...)
 	}
 	if d != nil {
+		e.noteLeak(d.samples)
 		if err := e.tryAll(ctx, d, pixels, layers, rows); err != nil {
 			return err
 		}

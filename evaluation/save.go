@@ -1,7 +1,6 @@
 package evaluation
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/pretext/pretext/internal/folder"
@@ -16,6 +15,15 @@ func (e *evaluator) note(part Part, sentence string) {
 	e.exhibits.Notes = append(e.exhibits.Notes, picture.Note{Part: string(part), Text: sentence})
 }
 
+// measured reports whether this evaluation replaces a part of the last one, which was of the same data.
+// Without labels, it leaves alone the parts that the last one had labels for.
+func (e *evaluator) measured(p Part, last Result) bool {
+	if p.needsLabels() && last.Probing != nil && len(e.labelled()) == 0 {
+		return false
+	}
+	return e.options.wants(p)
+}
+
 // save adds the parts of the last result that this one did not measure.
 func (e *evaluator) save(f folder.Folder) error {
 	unlock, err := f.Lock()
@@ -26,11 +34,11 @@ func (e *evaluator) save(f folder.Folder) error {
 	saved := *e.result
 	saved.Layers = slices.Clone(saved.Layers)
 	var last Result
-	if len(e.options.Only) > 0 && folder.ReadJSON(f, folder.Eval, &last) == nil && last.Data == saved.Data && len(last.Layers) == len(saved.Layers) {
-		saved.Labels = cmp.Or(saved.Labels, last.Labels)
-		kept := slices.DeleteFunc(Parts(), func(p Part) bool {
-			return e.options.wants(p) || (p == Probes || p == Independence) && saved.Labels != last.Labels
-		})
+	if folder.ReadJSON(f, folder.Eval, &last) == nil && last.Data == saved.Data && len(last.Layers) == len(saved.Layers) {
+		if !e.measured(Probes, last) && !e.measured(Independence, last) {
+			saved.Labels = last.Labels
+		}
+		kept := slices.DeleteFunc(Parts(), func(p Part) bool { return e.measured(p, last) || p.needsLabels() && saved.Labels != last.Labels })
 		saved.keep(last, kept)
 		e.keepExhibits(picture.ReadExhibits(f, last.Data, last.Labels), kept)
 		saved.Notes = nil
@@ -38,6 +46,7 @@ func (e *evaluator) save(f folder.Folder) error {
 			saved.Notes = append(saved.Notes, note.Text)
 		}
 	}
+	e.result.Notes = append(e.result.Notes, e.probeNews(f, saved)...)
 	if e.chosen != nil {
 		if err := e.chosen.Save(f); err != nil {
 			return err
@@ -48,6 +57,23 @@ func (e *evaluator) save(f folder.Folder) error {
 		return err
 	}
 	return folder.WriteJSON(f, folder.Eval, saved)
+}
+
+// probeNews says what the user might not expect of the probe for predict. It is not saved with the result.
+func (e *evaluator) probeNews(f folder.Folder, saved Result) []string {
+	old, err := f.Predictor()
+	switch {
+	case err != nil || !e.options.wants(Probes):
+	case e.chosen == nil && saved.Probing != nil:
+		return []string{"The report and predict keep the probes of the last evaluation with labels."}
+	case e.chosen == nil:
+		return []string{"The probe that predict uses is still that of an earlier evaluation."}
+	case len(old.Classes) == 0 && len(e.chosen.Classes) > 0:
+		return []string{"The probe that predict uses gave numbers, and now gives classes; for numbers, add --target number."}
+	case len(old.Classes) > 0 && len(e.chosen.Classes) == 0:
+		return []string{"The probe that predict uses gave classes, and now gives numbers; for classes, add --target class."}
+	}
+	return nil
 }
 
 // keep takes some parts' figures from the last result.
@@ -78,6 +104,7 @@ func (e *evaluator) keepExhibits(last picture.Exhibits, parts []Part) {
 	if slices.Contains(parts, Reconstructions) {
 		x.Reconstructions = last.Reconstructions
 	}
+	x.Notes = slices.DeleteFunc(x.Notes, func(note picture.Note) bool { return slices.Contains(parts, Part(note.Part)) })
 	for _, note := range last.Notes {
 		if slices.Contains(parts, Part(note.Part)) {
 			x.Notes = append(x.Notes, note)
