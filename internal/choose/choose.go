@@ -15,6 +15,7 @@ import (
 	"github.com/pretext/pretext/configs"
 	"github.com/pretext/pretext/data"
 	"github.com/pretext/pretext/engine"
+	"github.com/pretext/pretext/internal/recipe"
 )
 
 // Options tune a choice.
@@ -136,6 +137,10 @@ func (c *chooser) conclude(field []*candidate) (*Result, error) {
 	for _, e := range ran {
 		e.Margin = margin(e.losses, ran[0].losses)
 		c.result.Recipes = append(c.result.Recipes, e.Recipe)
+	}
+	usual := field[0]
+	if slices.Index(ran, usual) > 0 && usual.Name == recipe.Default(c.set.Layout().Kind) && usual.Steps < usual.FullSteps && ran[0].Value()-usual.Value() <= usual.Margin {
+		c.note(fmt.Sprintf("Short runs undersell the default, which had %d of its %d steps: prefer --recipe %s, or give a longer --budget.", usual.Steps, usual.FullSteps, usual.Name))
 	}
 	c.result.Fitted, c.result.Scored, c.result.Seconds = c.labels.fitted, len(c.labels.samples)-c.labels.unscored, time.Since(c.began).Seconds()
 	return &c.result, nil

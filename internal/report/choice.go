@@ -50,6 +50,9 @@ func targetTable(targets []choose.Target) []page.Block {
 		Header:  []string{"task.target", "ε_CI", "95% interval", "β", "ε_CI/β"},
 		Note:    "A lower ε_CI/β promises more, and only the order is of use. The best target runs below, beside the recipe's own. Without β there is no rank.",
 	}
+	if targets[0].Ratio == nil {
+		t.Note = "With these labels β is undefined, so the theory ranks none of them, and the recipe keeps its own target."
+	}
 	for _, target := range targets {
 		row := []string{target.Name, fmt.Sprintf("%#.3g", target.Epsilon), fmt.Sprintf("%#.3g to %#.3g", target.Interval[0], target.Interval[1]), "undefined"}
 		if target.Ratio != nil {

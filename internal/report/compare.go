@@ -45,7 +45,7 @@ func measures(c *evaluation.Comparison) (all []measure) {
 // verdict is "better", "worse", or "" if the interval holds 0.
 func (m measure) verdict(g *evaluation.Gain) string {
 	switch {
-	case g == nil || g.Interval[0] <= 0 && g.Interval[1] >= 0:
+	case g == nil || holdsZero(*g):
 		return ""
 	case g.Gain*m.better > 0:
 		return "better"
@@ -68,12 +68,22 @@ func Comparison(c *evaluation.Comparison) page.Page {
 			findings = append(findings, m.finding(run, first))
 		}
 	}
-	p.Blocks = append(p.Blocks, page.Paragraph(fmt.Sprintf(
-		"Differences are paired, sample by sample, and their intervals hold together at 95%%. They cover the sampling of the scored samples, not the runs' seeds. "+
-			"Probes use all labels; decoders are scored on %d held-out samples, and a difference may reflect the decoder as well as the layer.", c.HeldOut)))
+	p.Blocks = append(p.Blocks, comparedMethod(c))
 	p.Blocks = append(p.Blocks, comparedProfiles(c)...)
 	p.Finding = strings.Join(append(findings, c.Notes...), " ")
 	return p
+}
+
+func comparedMethod(c *evaluation.Comparison) page.Paragraph {
+	text := "Differences are paired, sample by sample, and their intervals hold together at 95%. They cover the sampling of the scored samples, not the runs' seeds."
+	input := c.Runs[0].Layers[0]
+	if len(input.Probes) > 0 {
+		text += " Probes use all labels."
+	}
+	if input.Reconstruction != nil || input.Deficiency != nil {
+		text += fmt.Sprintf(" Decoders are scored on %d held-out samples, and a difference may reflect the decoder as well as the layer.", c.HeldOut)
+	}
+	return page.Paragraph(text)
 }
 
 func layerNamed(run evaluation.Compared, name string) (found evaluation.Layer) {

@@ -12,13 +12,16 @@ import (
 	"github.com/pretext/pretext/internal/page"
 )
 
-// savings say how many labels the input needs to do as well as the chosen layer.
+// savings say how many labels the input needs to do as well as the chosen layer, at the points where the two clearly differ.
 func savings(p *evaluation.Probing) []string {
 	var clauses []string
 	for i, m := range p.Matches {
 		point := p.Curve[i]
 		if point.All && len(p.Matches) > 1 {
 			break
+		}
+		if holdsZero(p.OverInput[i]) {
+			continue
 		}
 		needs := m.Relation + " " + strconv.Itoa(m.InputLabels)
 		switch m.Relation {
@@ -42,6 +45,8 @@ func savings(p *evaluation.Probing) []string {
 	}
 	return []string{strings.Join(clauses, "; ") + "."}
 }
+
+func holdsZero(g evaluation.Gain) bool { return g.Interval[0] <= 0 && g.Interval[1] >= 0 }
 
 // spread is a probe's accuracy or R², with any standard error.
 func spread(p evaluation.Probe) string {

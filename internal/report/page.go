@@ -54,9 +54,6 @@ func pageFinding(r *evaluation.Result) string {
 		use, doubt, saved := advice(p)
 		opening, _ := verdict(r) // the gains are among the facts
 		opening = strings.Replace(opening, "both baselines", "both the raw input and an untrained encoder", 1)
-		if last := len(p.OverInput) - 1; p.OverInput[last].Interval[1] < 0 || p.OverUntrained[last].Interval[1] < 0 {
-			use = strings.Replace(use, "Use the layer", "The best of the layers is", 1)
-		}
 		first = slices.Concat([]string{opening + ".", use}, doubt, saved)
 		second = append(others(p.Others), collapsed(r.Layers)...)
 	case collapsed(r.Layers) != nil:

@@ -92,8 +92,11 @@ func findings(r *evaluation.Result) []string {
 // advice says what to expect of which layer, and either that it is no better than guessing or how many labels it saves.
 func advice(p *evaluation.Probing) (use string, doubt, saved []string) {
 	opening := "Use the layer %q: expect"
-	if p.Given {
+	switch last := len(p.OverInput) - 1; {
+	case p.Given:
 		opening = "With the layer %q, expect"
+	case p.OverInput[last].Interval[1] < 0 || p.OverUntrained[last].Interval[1] < 0:
+		opening = "The best of the layers is %q: expect"
 	}
 	use = fmt.Sprintf(opening+" %s with all labels (95%% interval %s)", p.Layer, headline(p.Chosen), interval(p.Chosen))
 	if len(p.Ties) > 0 {

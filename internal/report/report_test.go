@@ -60,6 +60,7 @@ func TestEachVerdict(t *testing.T) {
 	}{
 		{gain(0.1, 0.02), gain(0.1, 0.02), "Training beat both baselines"},
 		{gain(0.1, 0.02), gain(0.01, 0.02), "Training beat the untrained encoder, but not clearly the input"},
+		{gain(-0.05, 0.02), gain(0.1, 0.02), "The best of the layers is \"conv1\""},
 		{gain(-0.05, 0.02), gain(0.1, 0.02), "Training made the features worse"},
 		{gain(0.1, 0.02), gain(-0.05, 0.02), "The input itself does better"},
 		{gain(0.05, 0.08), gain(0.1, 0.02), "too few labels to tell whether training helped"},
@@ -94,7 +95,10 @@ func TestLabelsSavedAreSaidInASentence(t *testing.T) {
 	}
 	r.Probing.Curve = []evaluation.Probe{point(0.6), point(0.8), point(0.85), r.Probing.Chosen}
 	r.Probing.Matches = []evaluation.Match{{Labels: 20, InputLabels: 163, Relation: "about"}, {Labels: 60, InputLabels: 180, Relation: "over"}, {}, {}}
+	r.Probing.OverInput, r.Probing.OverUntrained = slices.Repeat(gain(0.2, 0.02), 4), slices.Repeat(gain(0.1, 0.02), 4)
 	wantWords(t, r, "With 20 labels the layer scores 60.0% (s.e. 1.2), for which the input would need about 160; with 60, 80.0% (s.e. 1.2), and the input more than all 180.")
+	r.Probing.OverInput[0] = gain(0.02, 0.03)[0]
+	wantWords(t, r, "points). With 60 labels the layer scores 80.0% (s.e. 1.2), for which the input would need more than all 180.")
 }
 
 func TestRanksShowCollapseWithoutLabels(t *testing.T) {
