@@ -6,6 +6,8 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
+
+	"github.com/pretext/pretext/internal/folder"
 )
 
 type embedResult struct {
@@ -37,6 +39,7 @@ func (a *app) embed() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			a.hintLayer(args[0], name, layer.Name)
 			bar := a.progress("samples")
 			err = writeArray(out, set, r.HeldOut(set), []int{layer.Width}, func(write func([]float32) error) error {
 				return r.Embed(ctx, set, layer.Name, func(sample int, features []float32) error {
@@ -56,4 +59,11 @@ func (a *app) embed() *cobra.Command {
 	device.addTo(c)
 	source.addTo(c)
 	return c
+}
+
+// hintLayer names the layer that eval chose, if none was asked for and the default is another.
+func (a *app) hintLayer(dir, asked, used string) {
+	if probe, err := folder.Folder(dir).Predictor(); asked == "" && err == nil && probe.Layer != used {
+		fmt.Fprintf(a.log, "The probe that eval saved is on the layer %q; for that one, add --layer %s.\n", probe.Layer, probe.Layer)
+	}
 }

@@ -39,6 +39,7 @@ func (a *app) export() *cobra.Command {
 			if err != nil {
 				return usageError{err}
 			}
+			a.hintLayer(args[0], name, layer.Name)
 			if err := atomicfile.Write(out, func(w io.Writer) error { return r.ExportONNX(w, layer.Name) }); err != nil {
 				return err
 			}
