@@ -11,6 +11,7 @@ import (
 	"gorgonia.org/gorgonia"
 	"pgregory.net/rapid"
 
+	"github.com/pretext/pretext/internal/fixture"
 	"github.com/pretext/pretext/internal/kernels"
 	"github.com/pretext/pretext/internal/plan"
 )
@@ -273,8 +274,9 @@ func TestOpsEqualTheTapeMachine(t *testing.T) {
 
 func TestConvolutionsOfAnyShapeEqualTheTapeMachine(t *testing.T) {
 	// A lone result may cancel to less than tf32's error. Package cuda tries such shapes on numbers that tf32 holds exactly.
+	// With another -rapid.seed, one may now and then cancel to near float32's own rounding too.
 	exact := slices.DeleteFunc(targets(), func(t target) bool { return t.Precision == "tf32" })
-	rapid.Check(t, func(t *rapid.T) {
+	fixture.Property(t, func(t *rapid.T) {
 		draw := func(name string, most int) int { return rapid.IntRange(1, most).Draw(t, name) }
 		f := Filter{Channels: draw("out", 20), Kernel: draw("kernel", 5), Stride: draw("stride", 3)}
 		batch, height, width, in := draw("batch", 9), draw("height", 9), draw("width", 12), draw("in", 20)

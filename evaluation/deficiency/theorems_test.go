@@ -1,7 +1,6 @@
 package deficiency_test
 
 import (
-	"flag"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -30,13 +29,10 @@ type world struct {
 	prior []float64
 }
 
-// forAll checks a property on the same cases every time, unless -rapid.seed is given.
+// forAll checks a property on worlds of up to five hypotheses.
 func forAll(t *testing.T, property func(w world)) {
 	t.Helper()
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		fixture.Check(t, flag.Set("rapid.seed", "1"))
-	}
-	rapid.Check(t, func(t *rapid.T) {
+	fixture.Property(t, func(t *rapid.T) {
 		w := world{T: t}
 		w.prior = w.distribution(rapid.IntRange(1, 5).Draw(t, "hypotheses"))
 		property(w)

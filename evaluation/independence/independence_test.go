@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pretext/pretext/evaluation/independence"
+	"github.com/pretext/pretext/internal/fixture"
 )
 
 func TestRedundantColumnsScalesAndLoneRowsChangeNothing(t *testing.T) {
@@ -153,7 +154,7 @@ func TestMistakes(t *testing.T) {
 
 // Small arrays of few values are full of ties, constant columns and lone rows.
 func TestAnyInputGivesAnErrorOrFiniteFigures(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	fixture.Property(t, func(t *rapid.T) {
 		rows, random := rapid.IntRange(1, 90).Draw(t, "rows"), rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		array := func(most int) *mat.Dense {
 			density := rapid.SampledFrom([]float64{0, 0.02, 0.5, 1}).Draw(t, "density")

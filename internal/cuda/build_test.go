@@ -8,12 +8,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/pretext/pretext/internal/cuda/kernels"
+	"github.com/pretext/pretext/internal/fixture"
 )
 
 // These tests need no GPU and no stand-in.
 
 func TestDivisorsDivide(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	fixture.Property(t, func(t *rapid.T) {
 		n, x := rapid.IntRange(1, mostElements).Draw(t, "n"), rapid.Uint32Max(1<<31-1).Draw(t, "x")
 		d := by(n)
 		for _, x := range []uint32{x, x / d.n * d.n, max(1, x/d.n*d.n) - 1, 1<<31 - 1} {
@@ -42,7 +43,7 @@ func TestEveryTileHasItsKernelsAndFits(t *testing.T) {
 }
 
 func TestDivisionsCoverTheDepthWithinTheScratch(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	fixture.Property(t, func(t *rapid.T) {
 		side := rapid.IntRange(1, 1<<15)
 		s := shape{1, side.Draw(t, "rows"), side.Draw(t, "columns"), rapid.IntRange(1, mostElements).Draw(t, "depth"), rapid.Bool().Draw(t, "aligned")}
 		d := s.divide(tiles(TF32), 132)
