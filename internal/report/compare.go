@@ -20,13 +20,10 @@ type measure struct {
 
 func measures(c *evaluation.Comparison) (all []measure) {
 	input := c.Runs[0].Layers[0]
-	probe := func(d evaluation.Difference) *evaluation.Gain { return d.Probe }
-	switch {
-	case len(input.Probes) == 0:
-	case withAll(input).R2 != nil:
-		all = append(all, measure{"layers", "R²", ".3f", 1, 1, func(l evaluation.Layer) float64 { return *withAll(l).R2 }, probe})
-	default:
-		all = append(all, measure{"layers", "accuracy %", ".1f", 100, 1, func(l evaluation.Layer) float64 { return *withAll(l).Accuracy }, probe})
+	if len(input.Probes) > 0 {
+		u := unitOf(withAll(input))
+		all = append(all, measure{"layers", u.axis, u.format, u.scale, 1,
+			func(l evaluation.Layer) float64 { return merit(withAll(l)) }, func(d evaluation.Difference) *evaluation.Gain { return d.Probe }})
 	}
 	if input.Reconstruction != nil {
 		all = append(all, measure{"reconstruction", "reconstruction MSE", "#.3g", 1, -1,

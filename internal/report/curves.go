@@ -50,14 +50,11 @@ func holdsZero(g evaluation.Gain) bool { return g.Interval[0] <= 0 && g.Interval
 
 // spread is a probe's accuracy or R², with any standard error.
 func spread(p evaluation.Probe) string {
-	format, value, sign := percent, p.Accuracy, "%"
-	if p.R2 != nil {
-		format, value, sign = func(v float64) string { return fmt.Sprintf("%.3f", v) }, p.R2, ""
-	}
+	u := unitOf(p)
 	if p.StandardError == nil {
-		return format(*value) + sign
+		return u.value(p)
 	}
-	return fmt.Sprintf("%s%s (s.e. %s)", format(*value), sign, format(*p.StandardError))
+	return fmt.Sprintf("%s (s.e. %s)", u.value(p), u.number(*p.StandardError))
 }
 
 // others give the scores of features that have no row in the table.

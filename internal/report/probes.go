@@ -22,11 +22,7 @@ func probeTable(r *evaluation.Result) []column {
 		t.add("", "rank", func(l evaluation.Layer) string { return rank(*l.EffectiveRank) })
 	}
 	for i, p := range input.Probes {
-		above := "accuracy %"
-		if p.R2 != nil {
-			above = "R²"
-		}
-		t.add(above, budget(p), func(l evaluation.Layer) string { return probeCell(l.Probes[i], l.Name != evaluation.Input) })
+		t.add(unitOf(p).axis, budget(p), func(l evaluation.Layer) string { return probeCell(l.Probes[i], l.Name != evaluation.Input) })
 	}
 	if r.Probing != nil && r.Probing.Folds > 1 {
 		if len(input.Probes) < 3 { // otherwise there is no room, and there are labels enough
@@ -62,17 +58,13 @@ func probeCell(p evaluation.Probe, twinned bool) string {
 
 // score formats a probe's accuracy or R², and its untrained twin's.
 func score(p evaluation.Probe) (own, twin string) {
-	if p.R2 != nil {
-		return fmt.Sprintf("%.3f", *p.R2), fmt.Sprintf("%.3f", *p.UntrainedR2)
-	}
-	return percent(*p.Accuracy), percent(*p.UntrainedAccuracy)
+	u := unitOf(p)
+	return u.number(merit(p)), u.number(*cmp.Or(p.UntrainedAccuracy, p.UntrainedR2))
 }
 
 func interval(p evaluation.Probe) string {
-	if p.R2 != nil {
-		return fmt.Sprintf("%.3f to %.3f", p.Interval[0], p.Interval[1])
-	}
-	return percent(p.Interval[0]) + " to " + percent(p.Interval[1])
+	u := unitOf(p)
+	return u.number(p.Interval[0]) + " to " + u.number(p.Interval[1])
 }
 
 // slight is a gain in accuracy or R² that is not worth much, even if it is real.
@@ -146,14 +138,11 @@ func headline(p evaluation.Probe) string {
 // verdict says whether training helped, and by how much. Neither has a full stop.
 func verdict(r *evaluation.Result) (opening, gains string) {
 	p := r.Probing
-	last, numeric := len(p.OverInput)-1, p.Chosen.R2 != nil
+	last, u := len(p.OverInput)-1, unitOf(p.Chosen)
 	input, untrained := p.OverInput[last], p.OverUntrained[last]
 	beats := func(g evaluation.Gain) bool { return g.Interval[0] > 0 && g.Gain >= slight }
 	describe := func(g evaluation.Gain) string {
-		if numeric {
-			return fmt.Sprintf("%+.3f ± %.3f", g.Gain, g.Interval[1]-g.Gain)
-		}
-		return fmt.Sprintf("%+.1f ± %.1f points", 100*g.Gain, 100*(g.Interval[1]-g.Gain))
+		return u.signed(g.Gain) + " ± " + u.number(g.Interval[1]-g.Gain) + u.points
 	}
 	switch {
 	case untrained.Interval[1] < 0 && p.Given: // another trained layer may do well
