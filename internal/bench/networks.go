@@ -21,21 +21,29 @@ type Network struct {
 	phase func(batch int) (recipe.Phase, recipe.Setup, error)
 }
 
-// Find returns the named networks, or the first four.
-func Find(names []string) ([]Network, error) {
-	all := []Network{
+func networks() []Network {
+	return []Network{
 		dense("mlp", 256, 392, 512, 512, 392),
 		dense("autoencoder", 256, 784, 1000, 500, 250, 30, 250, 500, 1000, 784),
 		contextEncoder("context32", 128, 32, models.Context{Widths: []int{64, 128, 256}, Bottleneck: 512}, 128, 64),
 		contextEncoder("context128", 64, 128, models.Context{Widths: []int{64, 64, 128, 256, 512}, Bottleneck: 4000}, 512, 256, 128, 64),
 		{"masked", 64, masked},
 	}
+}
+
+// Names lists the networks.
+func Names() (names []string) {
+	for _, n := range networks() {
+		names = append(names, n.Name)
+	}
+	return names
+}
+
+// Find returns the named networks, or the first four.
+func Find(names []string) ([]Network, error) {
+	all, known := networks(), Names()
 	if len(names) == 0 {
 		return all[:4], nil
-	}
-	var known []string
-	for _, n := range all {
-		known = append(known, n.Name)
 	}
 	var found []Network
 	for _, name := range names {

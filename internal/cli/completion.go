@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/pretext/pretext/engine"
+	"github.com/pretext/pretext/internal/bench"
 	"github.com/pretext/pretext/internal/folder"
 	"github.com/pretext/pretext/internal/frozen"
 	"github.com/pretext/pretext/internal/recipe"
@@ -74,7 +75,7 @@ func completerOf(placeholder string) cobra.CompletionFunc {
 	case "FILE", "DATA":
 		return cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
 	case "NETWORK":
-		return oneOf(networkNames()...)
+		return oneOf(bench.Names()...)
 	}
 	return cobra.NoFileCompletions
 }

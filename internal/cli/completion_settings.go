@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/viper"
 
 	"github.com/pretext/pretext/configs"
-	"github.com/pretext/pretext/internal/bench"
 )
 
 // completeSetting offers the keys of --set, and after one of them its values.
@@ -52,11 +51,6 @@ func recipeChoices(prefix string) (choices []string) {
 		choices = append(choices, cobra.CompletionWithDesc(prefix+r.Name, r.Summary))
 	}
 	return choices
-}
-
-func networkNames() []string {
-	_, refusal := bench.Find([]string{""})
-	return listedAfter(refusal, "; use ")
 }
 
 // listedAfter gives the choices that end a refusal, so that what is offered is always what is accepted.
