@@ -15,15 +15,6 @@ func (e *evaluator) note(part Part, sentence string) {
 	e.exhibits.Notes = append(e.exhibits.Notes, picture.Note{Part: string(part), Text: sentence})
 }
 
-// measured reports whether this evaluation replaces a part of the last one, which was of the same data.
-// Without labels, it leaves alone the parts that the last one had labels for.
-func (e *evaluator) measured(p Part, last Result) bool {
-	if p.needsLabels() && last.Probing != nil && len(e.labelled()) == 0 {
-		return false
-	}
-	return e.options.wants(p)
-}
-
 // save adds the parts of the last result that this one did not measure.
 func (e *evaluator) save(f folder.Folder) error {
 	unlock, err := f.Lock()
@@ -35,10 +26,13 @@ func (e *evaluator) save(f folder.Folder) error {
 	saved.Layers = slices.Clone(saved.Layers)
 	var last Result
 	if folder.ReadJSON(f, folder.Eval, &last) == nil && last.Data == saved.Data && len(last.Layers) == len(saved.Layers) {
-		if !e.measured(Probes, last) && !e.measured(Independence, last) {
+		// Without labels, it leaves alone the parts that the last evaluation had labels for.
+		spared := last.Probing != nil && len(e.labelled()) == 0
+		measured := func(p Part) bool { return e.options.wants(p) && (!spared || !p.needsLabels()) }
+		if !measured(Probes) && !measured(Independence) {
 			saved.Labels = last.Labels
 		}
-		kept := slices.DeleteFunc(Parts(), func(p Part) bool { return e.measured(p, last) || p.needsLabels() && saved.Labels != last.Labels })
+		kept := slices.DeleteFunc(Parts(), func(p Part) bool { return measured(p) || p.needsLabels() && saved.Labels != last.Labels })
 		saved.keep(last, kept)
 		e.keepExhibits(picture.ReadExhibits(f, last.Data, last.Labels), kept)
 		saved.Notes = nil
@@ -61,9 +55,12 @@ func (e *evaluator) save(f folder.Folder) error {
 
 // probeNews says what the user might not expect of the probe for predict. It is not saved with the result.
 func (e *evaluator) probeNews(f folder.Folder, saved Result) []string {
+	if !e.options.wants(Probes) {
+		return nil
+	}
 	old, err := f.Predictor()
 	switch {
-	case err != nil || !e.options.wants(Probes):
+	case err != nil:
 	case e.chosen == nil && saved.Probing != nil:
 		return []string{"The report and predict keep the probes of the last evaluation with labels."}
 	case e.chosen == nil:

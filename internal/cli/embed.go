@@ -63,7 +63,10 @@ func (a *app) embed() *cobra.Command {
 
 // hintLayer names the layer that eval chose, if none was asked for and the default is another.
 func (a *app) hintLayer(dir, asked, used string) {
-	if probe, err := folder.Folder(dir).Predictor(); asked == "" && err == nil && probe.Layer != used {
+	if asked != "" {
+		return
+	}
+	if probe, err := folder.Folder(dir).Predictor(); err == nil && probe.Layer != used {
 		fmt.Fprintf(a.log, "The probe that eval saved is on the layer %q; for that one, add --layer %s.\n", probe.Layer, probe.Layer)
 	}
 }
