@@ -132,15 +132,11 @@ func Comparable(dirs []string) error {
 			return fmt.Errorf("%s and %s were trained on different data; train both on the same samples and columns", dirs[0], dir)
 		case !slices.Equal(first.Test, r.Test):
 			return fmt.Errorf("%s and %s have different splits; train both with the same split.test and split.group", dirs[0], dir)
-		case a.Shape != b.Shape || !slices.Equal(a.Words, b.Words) || !reflect.DeepEqual(features(a), features(b)):
+		case a.Shape != b.Shape || !slices.Equal(a.Words, b.Words) || !reflect.DeepEqual(recipe.FeatureColumns(a), recipe.FeatureColumns(b)):
 			return fmt.Errorf("%s and %s read the data differently; train both with the same data.* settings", dirs[0], dir)
 		}
 	}
 	return nil
-}
-
-func features(l data.Layout) []data.Column {
-	return slices.DeleteFunc(slices.Clone(l.Columns), func(c data.Column) bool { return c.Width == 0 })
 }
 
 func decodeAlike(ctx context.Context, entrants []*entrant) error {

@@ -3,17 +3,17 @@ package evaluation
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pretext/pretext/data"
+	"github.com/pretext/pretext/internal/recipe"
 )
 
 // noteLeak names a feature column that holds the labels, as one does if they come from a file and were in the table all along.
 func (e *evaluator) noteLeak(labelled []int) {
 	type suspect struct{ place, matches int }
-	columns := slices.DeleteFunc(slices.Clone(e.Layout.Columns), func(c data.Column) bool { return c.Width == 0 })
+	columns := recipe.FeatureColumns(e.Layout)
 	suspects, cells := make([]suspect, len(columns)), make([]float32, len(columns))
 	for j := range suspects {
 		suspects[j].place = j

@@ -61,7 +61,7 @@ func (l *levels) assign(x matrix.Dense) []int {
 				missing -= chance
 			}
 			clear(to[c.Offset:][:c.Width])
-			if best := argmax(chances); chances[best] > missing {
+			if best := matrix.ArgMax(chances); chances[best] > missing {
 				to[c.Offset+best] = 1
 			}
 		}
@@ -83,8 +83,6 @@ func hashRows(x matrix.Dense) []int {
 	}
 	return hashes
 }
-
-func argmax(values []float32) int { return max(0, slices.Index(values, slices.Max(values))) }
 
 // finite reports whether all values are small enough to square and sum.
 func finite(values []float32) bool {

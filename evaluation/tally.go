@@ -140,7 +140,7 @@ func (d *decoders) score(ctx context.Context, samples []int) ([]*tally, error) {
 			for j, v := range d.ground.views {
 				for row, sample := range batch {
 					if cell, has := v.values[sample]; has && h.logits[j] != nil {
-						t.named[j] = append(t.named[j], argmax(program.Data(h.logits[j])[row*v.cells:][:v.cells]) != cell)
+						t.named[j] = append(t.named[j], matrix.ArgMax(program.Data(h.logits[j])[row*v.cells:][:v.cells]) != cell)
 					}
 				}
 			}

@@ -1,6 +1,10 @@
 package matrix
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
 
 // Dot is Σ a[i]·b[i], in float64.
 func Dot(a, b []float32) (sum float64) {
@@ -23,3 +27,6 @@ func RowOf(x mat.Matrix, i int, room []float64) []float64 {
 	}
 	return mat.Row(room, i, x)
 }
+
+// ArgMax is the index of the first of the largest values, or 0 if any is NaN.
+func ArgMax(values []float32) int { return max(0, slices.Index(values, slices.Max(values))) }

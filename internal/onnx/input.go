@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pretext/pretext/data"
+	"github.com/pretext/pretext/internal/recipe"
 )
 
 // whole takes the input to X1, as data.Set.Read and then the task's Whole do. What a task does is found by trying it,
@@ -43,7 +44,7 @@ func (b *builder) whole(l data.Layout, task data.Task) string {
 	if l.Kind == data.Text {
 		return b.pick(b.unitLength(inputName), len(l.Words), picks)
 	}
-	return b.standardised(inputColumns(l), picks)
+	return b.standardised(recipe.FeatureColumns(l), picks)
 }
 
 // view is a crop of an image, with an affine map of each pixel's channels.
@@ -115,11 +116,6 @@ func (b *builder) pick(x string, columns int, picks []int) string {
 func (b *builder) unitLength(x string) string {
 	squares := b.node("ReduceSumSquare", []string{x}, intsAttribute("axes", 1))
 	return b.op("Div", x, b.op("Sqrt", b.op("Max", squares, b.scalar(1))))
-}
-
-// inputColumns are those of a table that give features.
-func inputColumns(l data.Layout) []data.Column {
-	return slices.DeleteFunc(slices.Clone(l.Columns), func(c data.Column) bool { return c.Width == 0 })
 }
 
 // standardised makes the picked features of a table: (x − mean)/scale for a number, or 0 if it is not finite; and

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
+	"github.com/pretext/pretext/internal/prose"
 	"github.com/pretext/pretext/internal/signed"
 )
 
@@ -93,7 +94,7 @@ func render(c chart, alone bool) ([]byte, error) {
 	var title, reading []string
 	if alone {
 		fits := func(line string) bool { return style.Width(line) <= chartWidth-2*margin }
-		title, reading = breakLines(printable(c.caption().Title), fits), breakLines(printable(c.caption().Reading), fits)
+		title, reading = prose.Lines(printable(c.caption().Title), fits), prose.Lines(printable(c.caption().Reading), fits)
 	}
 	places, keyRows := placeKeys(keys, style)
 	above, below := leading*vg.Length(len(title))+margin, leading*vg.Length(keyRows+len(reading))+2*margin

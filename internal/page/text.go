@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/pretext/pretext/internal/prose"
 )
 
 // lineWidth is where sentences are wrapped in a terminal.
@@ -63,17 +65,5 @@ func (t Table) text() string {
 }
 
 func wrapped(text string) string {
-	return strings.Join(breakLines(text, func(line string) bool { return utf8.RuneCountInString(line) <= lineWidth }), "\n")
-}
-
-// breakLines puts as many words on each line as fit, and at least one.
-func breakLines(text string, fits func(line string) bool) (lines []string) {
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && fits(lines[last]+" "+word) {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
+	return strings.Join(prose.Lines(text, func(line string) bool { return utf8.RuneCountInString(line) <= lineWidth }), "\n")
 }

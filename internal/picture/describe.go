@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/pretext/pretext/data"
+	"github.com/pretext/pretext/internal/recipe"
 )
 
 // A table has room for so many samples, columns of data, and words in a cell.
@@ -19,11 +20,6 @@ type describer struct{ *data.Set }
 
 func (d describer) labelled() bool { return d.Numeric() || len(d.Classes()) > 0 }
 
-// columns are those that give features, in the order of Raw.
-func (d describer) columns() []data.Column {
-	return slices.DeleteFunc(slices.Clone(d.Layout().Columns), func(c data.Column) bool { return c.Width == 0 })
-}
-
 func (d describer) header() (names []string) {
 	if d.labelled() {
 		names = append(names, "label")
@@ -31,7 +27,7 @@ func (d describer) header() (names []string) {
 	if d.Layout().Kind == data.Text {
 		return append(names, "words, the rarest first")
 	}
-	columns := d.columns()
+	columns := recipe.FeatureColumns(d.Layout())
 	for _, c := range columns[:min(len(columns), writtenColumns)] {
 		names = append(names, c.Name)
 	}
@@ -53,7 +49,7 @@ func (d describer) values(sample int) (values []string) {
 	if d.Layout().Kind == data.Text {
 		return []string{d.words(func(word int) bool { return raw[word] != 0 })}
 	}
-	for i, c := range d.columns() {
+	for i, c := range recipe.FeatureColumns(d.Layout()) {
 		switch v := float64(raw[i]); {
 		case math.IsNaN(v):
 			values = append(values, "missing")

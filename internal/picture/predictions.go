@@ -10,6 +10,7 @@ import (
 	"github.com/pretext/pretext/data"
 	"github.com/pretext/pretext/engine"
 	"github.com/pretext/pretext/internal/frozen"
+	"github.com/pretext/pretext/internal/matrix"
 )
 
 // trial is one sample's way through the network.
@@ -109,7 +110,7 @@ func (t trial) views() ([]view, string) {
 			plain("input: colour", coloured(blank(luma.Shape), chroma)), plain("predicted brightness", coloured(predicted.channels(0, 1), chroma)),
 		}, "One half of the network sees the brightness and predicts the colour, and the other does the reverse. Each prediction is shown together with the input that it was made from."
 	case task.Kind == "rotation":
-		truth, said := largest(t.X2), largest(t.prediction)
+		truth, said := matrix.ArgMax(t.X2), matrix.ArgMax(t.prediction)
 		seen.tile.Words = fmt.Sprintf("%d°", 90*truth)
 		back := Tile{pixels{t.Views.X1, t.X1}.turnedBack(said).png(), fmt.Sprintf("%d°", 90*said), said != truth}
 		return []view{seen, {"prediction", back}},
@@ -123,7 +124,7 @@ func (t trial) guess() (said string, wrong bool) {
 	if !t.Classifies() {
 		return number(t.Record.Mean + t.Record.Scale*float64(t.prediction[0])), false
 	}
-	said, label := t.Record.Classes[largest(t.prediction)], t.set.Label(t.sample)
+	said, label := t.Record.Classes[matrix.ArgMax(t.prediction)], t.set.Label(t.sample)
 	return said, label != "" && said != label
 }
 
@@ -166,14 +167,4 @@ func halves(m *frozen.Model) (seen, hidden image.Point) {
 		return seen, image.Pt(x1.Width, 0)
 	}
 	return seen, image.Pt(0, x1.Height)
-}
-
-// largest is the index of the largest value.
-func largest(values []float32) (at int) {
-	for i, v := range values {
-		if v > values[at] {
-			at = i
-		}
-	}
-	return at
 }

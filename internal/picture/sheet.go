@@ -6,13 +6,14 @@ import (
 	"image/color"
 	"image/png"
 	"slices"
-	"strings"
 
 	"golang.org/x/image/draw"
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/gofont/goregular"
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
+
+	"github.com/pretext/pretext/internal/prose"
 )
 
 // Sizes on a sheet, in pixels.
@@ -38,7 +39,7 @@ func (g Grid) sheet() (*image.RGBA, error) {
 	}
 	pitch := max(size.X, tileSide/2) + gap
 	width := gap + Columns*pitch
-	reading := wrap(g.Reading, face, width-2*gap)
+	reading := prose.Lines(g.Reading, func(text string) bool { return font.MeasureString(face, text).Ceil() <= width-2*gap })
 	sheet := image.NewRGBA(image.Rect(0, 0, width, len(g.Rows)*(2*line+size.Y+gap)+len(reading)*line+2*gap))
 	draw.Draw(sheet, sheet.Rect, image.White, image.Point{}, draw.Src)
 	write := func(text string, x, y, room int, ink color.Color) {
@@ -80,15 +81,4 @@ func (g Grid) sheet() (*image.RGBA, error) {
 func shrunk(size image.Point, most int) image.Point {
 	longer := max(size.X, size.Y, most)
 	return image.Pt(max(1, size.X*most/longer), max(1, size.Y*most/longer))
-}
-
-func wrap(text string, face font.Face, width int) (lines []string) {
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && font.MeasureString(face, lines[last]+" "+word).Ceil() <= width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }

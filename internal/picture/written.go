@@ -9,6 +9,7 @@ import (
 
 	"github.com/pretext/pretext/data"
 	"github.com/pretext/pretext/internal/matrix"
+	"github.com/pretext/pretext/internal/recipe"
 )
 
 // written is Predictions for a table or a text.
@@ -63,7 +64,7 @@ func writtenLines(d describer, trials []trial) Grid {
 }
 
 func writtenRows(d describer, trials []trial) Grid {
-	columns := d.columns()
+	columns := recipe.FeatureColumns(d.Layout())
 	var rows [][]string
 	asked := make([]int, len(columns))
 	for _, t := range trials {
@@ -142,7 +143,7 @@ func valueOf(c data.Column, features []float32) string {
 	case slices.ContainsFunc(features, func(v float32) bool { return math.IsNaN(float64(v)) }):
 		return ""
 	case c.Role == data.RoleCategorical:
-		return c.Categories[largest(features)]
+		return c.Categories[matrix.ArgMax(features)]
 	}
 	return number(c.Mean + c.Scale*float64(features[0]))
 }
