@@ -63,7 +63,7 @@ func codePromises(t *testing.T) (all []string) {
 			}
 			return true
 		})
-		if !strings.HasPrefix(name, "internal/") && ast.FileExports(file) {
+		if isPublic(name) && ast.FileExports(file) {
 			for _, declaration := range file.Decls {
 				for _, promise := range exported(declaration) {
 					all = append(all, path.Dir(name)+": "+promise)
@@ -74,6 +74,8 @@ func codePromises(t *testing.T) (all []string) {
 	}))
 	return all
 }
+
+func isPublic(file string) bool { return !slices.Contains(strings.Split(file, "/"), "internal") }
 
 func exported(declaration ast.Decl) (all []string) {
 	if f, ok := declaration.(*ast.FuncDecl); ok {
