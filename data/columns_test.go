@@ -36,6 +36,21 @@ func TestDatesAreTimeAndCodesAreNoAmounts(t *testing.T) {
 	wantPrinted(t, columnRoles(months), "[numeric categorical]")
 }
 
+func TestAFinalFullStopMakesNoNewCategory(t *testing.T) {
+	path := fileWith(t, "t.csv", "island,mass\nDream,1\nSt. Kilda,2\ndream.,3\nMisc.,4\n")
+	s := mustOpen(t, path, Options{})
+	wantPrinted(t, s.Layout().Columns[0].Categories, "[Dream Misc. St. Kilda]")
+	wantPrinted(t, rawRows(s), "[[0 1] [2 2] [0 3] [1 4]]")
+	wantNote(t, s, `"dream." is taken for "Dream"`)
+
+	later := fileWith(t, "new.csv", "island,mass\nSt. Kilda.,5\nDream...,6\n")
+	wantPrinted(t, rawRows(mustOpen(t, later, Options{Layout: storedLayout(t, s)})), "[[2 5] [NaN 6]]")
+
+	released := mustOpen(t, path, Options{Format: 1})
+	wantPrinted(t, rawRows(released), "[[0 1] [3 2] [1 3] [2 4]]")
+	wantPrinted(t, rawRows(mustOpen(t, later, Options{Layout: storedLayout(t, released)})), "[[NaN 5] [NaN 6]]")
+}
+
 func TestReleasedRunsReadColumnsAsTheyDid(t *testing.T) {
 	path := fileWith(t, "t.csv", "day,zip,region\n2024-01-13,01234,NA\n2024-02-01,98765,EU\n")
 	s := mustOpen(t, path, Options{Format: 1, LabelColumn: "region"})

@@ -162,8 +162,12 @@ func (g *Grid) storeIndices(j int, cells, categories []string) (unknown []string
 	}
 	values := make([]float64, len(cells))
 	for i, cell := range cells {
-		values[i] = float64(index.Find(cell))
-		if values[i] < 0 {
+		place := index.Find(cell)
+		if place < 0 && g.hasCurrentRules() {
+			place = index.FindBare(cell)
+		}
+		values[i] = float64(place)
+		if place < 0 {
 			values[i] = math.NaN()
 			unknown = append(unknown, cell)
 		}

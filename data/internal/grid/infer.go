@@ -75,8 +75,24 @@ func (g *Grid) inferWords(j int) (Content, []string) {
 	case n > maxCategories, n > 2*enoughRows && 2*n > filled:
 		return Nothing, nil
 	}
+	if g.hasCurrentRules() {
+		categories = g.mergeFullStops(j, categories)
+	}
 	g.storeIndices(j, cells, categories)
 	return Categories, categories
+}
+
+// mergeFullStops leaves "yes." out of column j's categories if they have "yes".
+func (g *Grid) mergeFullStops(j int, categories []string) (kept []string) {
+	index := spelling.NewIndex(categories)
+	for _, category := range categories {
+		if bare := index.FindBare(category); bare >= 0 {
+			g.note(fmt.Sprintf("In column %q of %s, %q is taken for %q.", g.Names[j], g.Path, category, categories[bare]))
+		} else {
+			kept = append(kept, category)
+		}
+	}
+	return kept
 }
 
 // isSerial reports whether the first column numbers the rows. It does if it counts up from 0 or 1, if it has whole

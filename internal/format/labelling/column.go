@@ -124,16 +124,14 @@ func (c Column) noteDecimalCodes(cells []string) []string {
 func mergeFullStops(labels []string) (notes []string) {
 	classes, _ := spelling.Distinct(labels)
 	index := spelling.NewIndex(classes)
-	merged := map[string]string{}
 	for _, class := range classes {
-		if bare, stopped := strings.CutSuffix(class, "."); stopped && bare != "" && index.Find(bare) >= 0 {
-			merged[class] = classes[index.Find(bare)]
-			notes = append(notes, fmt.Sprintf("the label %q is taken for %q", class, merged[class]))
+		if bare := index.FindBare(class); bare >= 0 {
+			notes = append(notes, fmt.Sprintf("the label %q is taken for %q", class, classes[bare]))
 		}
 	}
 	for i, label := range labels {
-		if bare, found := merged[label]; found {
-			labels[i] = bare
+		if bare := index.FindBare(label); bare >= 0 {
+			labels[i] = classes[bare]
 		}
 	}
 	return notes

@@ -61,6 +61,15 @@ func (x Index) Find(text string) int {
 	return -1
 }
 
+// FindBare gives the place of "cat" for "cat.". It is -1 for a text that does not end in a single full stop.
+func (x Index) FindBare(text string) int {
+	bare, stopped := strings.CutSuffix(Key(text), ".")
+	if !stopped || bare == "" || strings.HasSuffix(bare, ".") {
+		return -1
+	}
+	return x.Find(bare)
+}
+
 // Distinct gives the different values in natural order, each in its commonest spelling,
 // and describes the spellings that it merged.
 func Distinct(values []string) (kept, merged []string) {
