@@ -58,3 +58,25 @@ func TestBFloat16IsFloat32OnRoundedFactorsWithAnyThreads(t *testing.T) {
 		}))
 	}
 }
+
+func TestAttentionInBFloat16IsNearFloat32WithAnyNumberOfTokens(t *testing.T) {
+	for _, set := range kernels.Available() {
+		if set.Pairs() == nil {
+			continue
+		}
+		t.Run(set.Name, rapid.MakeCheck(func(t *rapid.T) {
+			draw := func(name string, least, most int) int { return rapid.IntRange(least, most).Draw(t, name) }
+			h := plan.Heads{Count: draw("heads", 1, 2), Depth: 2 * draw("pairs", 8, 35), Tokens: draw("tokens", 2, 70)}
+			h.Queries = draw("queries", 1, h.Tokens)
+			c := call{
+				Op: &plan.Op{Kind: plan.Attention, Attrs: plan.Attrs{Heads: h}, Out: plan.Tensor{Shape: []int{1}}},
+				in: [][]float32{randomNumbers(rand.New(rand.NewPCG(1, 2)), h.Tokens*3*h.Width())},
+			}
+			attend := func(bfloat16 bool) []float32 {
+				m := &executable{plan: new(plan.Plan), set: set, threads: 1, bfloat16: bfloat16}
+				return compute(m, c, make([]float32, h.Queries*h.Width()), m.attention)
+			}
+			wantClose(t, c, attend(true), attend(false), 2e-2)
+		}))
+	}
+}

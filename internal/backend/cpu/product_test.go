@@ -46,13 +46,15 @@ func directly(m *executable, kind plan.Kind) func(call) []*job {
 	}[kind]
 }
 
-// compute builds a call and runs it, on an output that starts as before.
+// compute builds a call and runs it, on an output that starts as before. The memory that ops reuse starts as NaN.
 func compute(m *executable, c call, before []float32, build func(call) []*job) []float32 {
 	c.out, m.setup = slices.Clone(before), nil
 	jobs := build(c)
-	m.shared = slices.Repeat([]float32{float32(math.NaN())}, m.sharedSize)
+	leftOver := []float32{float32(math.NaN())}
+	m.shared = slices.Repeat(leftOver, m.sharedSize)
 	p := newPool(m.threads, m.set, m.scratch)
 	defer p.close()
+	copy(p.own.scratch, slices.Repeat(leftOver, m.scratch))
 	for _, j := range append(m.setup, jobs...) {
 		p.run(j)
 	}
