@@ -30,8 +30,8 @@ func (f *deviceFlags) addTo(c *cobra.Command) {
 	c.Flags().StringVar(&f.device.Kernels, "kernels", "auto", "the CPU's kernel set: auto, avx512, avx2, neon or go")
 	if f.runsNetworks() {
 		c.Flags().StringVar(&f.device.Precision, "precision", "",
-			"of products, by default auto to train, and otherwise float32 or a GPU's tf32: "+
-				"auto, bfloat16, tf32 or float32")
+			"of matrix products: auto, bfloat16, tf32 or float32 "+
+				"(default: auto for training; otherwise float32, or tf32 on a GPU)")
 	}
 }
 
