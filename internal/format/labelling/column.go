@@ -129,6 +129,9 @@ func mergeFullStops(labels []string) (notes []string) {
 			notes = append(notes, fmt.Sprintf("the label %q is taken for %q", class, classes[bare]))
 		}
 	}
+	if len(notes) == 0 {
+		return nil
+	}
 	for i, label := range labels {
 		if bare := index.FindBare(label); bare >= 0 {
 			labels[i] = classes[bare]
